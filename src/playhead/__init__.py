@@ -1,0 +1,1 @@
+"""Replay production sessions against your real agent, and see what a change broke."""

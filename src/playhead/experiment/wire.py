@@ -1,0 +1,7 @@
+"""The `wire` section."""
+
+from playhead.experiment.section import Section
+
+
+class Wire(Section):
+    pass
