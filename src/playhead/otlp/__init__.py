@@ -1,0 +1,1 @@
+"""OTLP on the wire: protobuf, JSON, and the spans that they hold."""
