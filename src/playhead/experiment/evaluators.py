@@ -1,4 +1,4 @@
-"""The `evaluators` section."""
+"""The `evaluators` section. `playhead.evaluate.spec` reads each entry."""
 
 from typing import TypeAlias
 
