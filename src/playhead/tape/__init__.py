@@ -1,0 +1,1 @@
+"""The only place that decides what a call gets: serve, raise, run or block. It does no I/O."""
