@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from playhead.evaluate.contract import Result
 from playhead.session.jsontext import Json
 from playhead.session.scores import Score
@@ -25,7 +27,7 @@ def none_of(parts: Parts) -> Result:
     passing = ", ".join(score.name for scores, _ in parts for score in scores if score.passed)
     if found.value is None:
         return found
-    return Result(not found.value, explanation=f"{passing} passed" if found.value else None, details=found.details)
+    return replace(found, value=not found.value, explanation=f"{passing} passed" if found.value else None, hard=False)
 
 
 def weighted(parts: Parts) -> Result:
@@ -63,4 +65,5 @@ def _result(value: bool | float | None, parts: Parts) -> Result:
         reasons = [] if value is True else [f"{score.name}: {score.explanation or 'failed'}" for score in failed]
     details: dict[str, Json] = {"parts": {score.name: score.value for score in scores}}
     hard = value is False and any(score.hard for score in failed)
-    return Result(value, explanation="; ".join(reasons) or None, hard=hard, details=details)
+    noisy = any(score.noisy for score in scores)
+    return Result(value, explanation="; ".join(reasons) or None, hard=hard, noisy=noisy, details=details)

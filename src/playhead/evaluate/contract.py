@@ -26,6 +26,7 @@ class Result(Struct, omit_defaults=True, forbid_unknown_fields=True):
     better: Direction | None = None
     tolerance: float | None = None
     hard: bool = False
+    noisy: bool = False  # the same session could score differently next time
     text: bool = False  # the value is prose, not a label to count
     details: dict[str, Json] = {}
 
@@ -56,6 +57,7 @@ class Settings(TypedDict, total=False):
     min: float
     max: float
     accept: list[str]
+    only: Annotated[list[str], Meta(min_length=1)]
     hard: bool
     noisy: bool
     gate: bool

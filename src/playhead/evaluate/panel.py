@@ -44,6 +44,8 @@ class Evaluator:
         for extra, required in self.takes.items():
             if required and subject.extras[extra] is None:
                 return unjudged(f"needs a {extra}, and this case has none")
+        if subject.first == []:
+            return unjudged("there are no cases")
         seconds = self.settings.get("timeout", DEFAULT_TIMEOUT)
         try:
             return await self.run(subject, seconds)
@@ -130,7 +132,7 @@ def _composite(spec: Spec, folder: Path, pool: Pool) -> tuple[Description, Run]:
         weights = [part.settings.get("weight", 1.0) for part in parts]
         return {"": COMPOSITES[spec.target](list(zip(scored, weights, strict=True)))}
 
-    settings = Settings(summary=levels.pop(), noisy=any(part.settings.get("noisy") for part in parts))
+    settings = Settings(summary=levels.pop())
     version = digest([spec.target, [part.version for part in parts]])
     takes = {extra: False for part in parts for extra in part.takes}
     return Description(spec.target, version, settings, takes), run

@@ -35,6 +35,9 @@ def from_returned(returned: object) -> Results:
 
 
 def to_scores(results: Results, name: str, version: str, settings: Settings) -> list[Score]:
+    if "only" in settings and not ("" in results and results[""].value is None):
+        missing = Result(None, explanation=f"gave no such result, only: {', '.join(results) or 'a single one'}")
+        results = {key: results.get(key, missing) for key in settings["only"]}
     return [_score(result, f"{name}.{key}" if key else name, version, settings) for key, result in results.items()]
 
 
@@ -81,7 +84,7 @@ def _encodable(text: str) -> str:
 
 
 def _score(result: Result, name: str, version: str, settings: Settings) -> Score:
-    score = Score(name=name, version=version, noisy=settings.get("noisy", False), details=result.details)
+    score = Score(name=name, version=version, noisy=settings.get("noisy", result.noisy), details=result.details)
     gates = settings.get("gate", True)
     score.hard = gates and settings.get("hard", result.hard)
     if result.value is None:

@@ -35,7 +35,7 @@ class Builtin(Struct, forbid_unknown_fields=True, omit_defaults=True, dict=True)
 
     def require_any(self) -> None:
         """A rule that asks for nothing would pass everything."""
-        if all(getattr(self, name) in (None, [], {}) for name in self.__struct_fields__):
+        if all(getattr(self, name) in (None, "", [], {}) for name in self.__struct_fields__):
             raise ValueError(f"give at least one of {', '.join(self.__struct_fields__)}")
 
 
