@@ -22,6 +22,7 @@ DEFAULT_FILE = "playhead.yaml"
 
 class Experiment(Section):
     cohort: str
+    split: str | None = None
     agent: Agent | Literal["recorded"]
     baseline: Agent | Literal["recorded"] | None = None
     override: Override = Field(default_factory=Override)

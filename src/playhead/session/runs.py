@@ -19,6 +19,8 @@ Verdict: TypeAlias = Literal["passed", "regressed", "unjudged"]
 Change: TypeAlias = Literal["same", "improved", "regressed", "unjudged"]
 # "new" is a case that the promoted file, or the run compared with, doesn't hold.
 BaselineKind: TypeAlias = Literal["recording", "replay", "promoted", "run", "new", "none"]
+# What a trial rests on: something left to chance, such as a live model; recorded model answers; or code alone.
+Basis: TypeAlias = Literal["live", "recorded", "code"]
 
 EXIT_CODES: dict[Verdict, int] = {"passed": 0, "regressed": 1, "unjudged": 2}
 
@@ -27,7 +29,7 @@ class Trial(Struct, kw_only=True):
     """One draw of one side. It has no replay if it scores the first one again, or comes from the promoted file."""
 
     status: Status
-    live: bool = False  # a live model, a live tool or an invented result took part
+    basis: Basis = "recorded"
     scores: list[Score] = []
     replay: Replay | None = None
 
@@ -64,6 +66,7 @@ class CaseResult(Struct, kw_only=True):
     digest: str = ""  # of the case's content
     recorded: bool = True  # False for a dataset row
     against: BaselineKind = "none"
+    attempts: int = 0  # the candidate's replays
     shown: int = 0
     baseline_shown: int = 0
     candidate: list[Trial] = []
@@ -136,6 +139,7 @@ class Rules(Struct, kw_only=True, frozen=True):
     trials: int = 1
     max_trials: int = 24
     false_alarms: float = 0.02
+    follow_up: bool = True  # whether a cohort that looks worse gets more trials; no shard can tell that it does
 
 
 class RunHeader(Struct, kw_only=True):
@@ -156,13 +160,18 @@ class RunHeader(Struct, kw_only=True):
     checks: list[CheckSummary] = []
     candidate_summaries: list[Score] = []  # from whole-run evaluators
     baseline_summaries: list[Score] = []
+    evaluators: dict[str, str] = {}  # their versions
+    summary_evaluators: list[str] = []
     notes: list[str] = []
     rules: Rules = field(default_factory=Rules)
     variant: str | None = None
     shard: tuple[int, int] | None = None  # I of N, counted from 1
+    elsewhere: list[str] = []  # the cases of the other shards
     file: str | None = None  # the experiment's
     configuration: dict[str, Json] = {}  # masked
     configuration_digest: str = ""
+    agent_digest: str = ""  # of the settings that decide how the candidate behaves
+    baseline_digest: str = ""  # the same for the baseline, where it is replayed
     command: list[str] = []
     commit: str | None = None
     dirty: bool = False  # tracked files differed from the commit
