@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from playhead.session.jsontext import Json
 from playhead.session.messages import Message, ModelRequest
 from playhead.session.model import ModelCall, Session
+from playhead.session.replay import Replay
 
 _REPEATED = ("system", "tools")
 
@@ -41,6 +42,16 @@ def unpack(packed: Json) -> Session:
                 setattr(call.request, name, getattr(previous.request, name))
         previous = call
     return session
+
+
+def pack_replay(replay: Replay) -> dict[str, Json]:
+    bare: dict[str, Json] = msgspec.to_builtins(replace(replay, session=Session(id="", agent="")))
+    return bare | {"session": pack(replay.session)}
+
+
+def unpack_replay(packed: Json) -> Replay:
+    bare = msgspec.convert(packed | {"session": {"id": "", "agent": ""}}, Replay)
+    return replace(bare, session=unpack(packed["session"]))
 
 
 def _history(call: ModelCall) -> list[Message]:
