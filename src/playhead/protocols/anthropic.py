@@ -32,8 +32,8 @@ _STOP = {finish: stop for stop, finish in _FINISH.items()}
 
 
 class Anthropic(Protocol):
-    provider = "anthropic"
     history_key = "messages"
+    reply_key = "content"
     system_key = "system"
     results_key = "content"
     param_paths = {

@@ -27,8 +27,8 @@ class Reply(Struct):
 class Protocol(ABC):
     """An *item* is one entry of the history as the wire has it, and an *event* is one frame of a stream."""
 
-    provider: ClassVar[Provider]
     history_key: ClassVar[str]
+    reply_key: ClassVar[str]
     system_key: ClassVar[str | None] = None
     results_key: ClassVar[str | None] = None  # set where tool results are parts of one user item
     param_paths: ClassVar[dict[str, str]] = {}
@@ -57,6 +57,9 @@ class Protocol(ABC):
     @abstractmethod
     def read_tool(self, tool: Body) -> list[ToolDefinition]: ...
 
+    def is_response(self, body: Body) -> bool:
+        return isinstance(body.get(self.reply_key), list)
+
     @abstractmethod
     def read_reply(self, response: Body) -> Reply: ...
 
@@ -75,6 +78,9 @@ class Protocol(ABC):
     def with_param(self, body: Body, name: str, value: Json) -> Body:
         """Set a parameter by its OpenAI chat name, or by this protocol's own. None removes it."""
         return put(body, self.param_paths.get(name, name), value)
+
+    def on_the_wire(self, body: Body) -> Body:
+        return body
 
     def write_text(self, role: str, text: str) -> Body:
         return {"role": role, "content": text}

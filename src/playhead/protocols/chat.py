@@ -28,8 +28,8 @@ _SENT_ONCE = ("role", "id", "type", "name", "finish_reason")  # some providers r
 
 
 class Chat(Protocol):
-    provider = "openai"
     history_key = "messages"
+    reply_key = "choices"
     names_events = False
     last_frame = b"data: [DONE]\n\n"
 
@@ -50,6 +50,9 @@ class Chat(Protocol):
     def read_tool(self, tool: Body) -> list[ToolDefinition]:
         function = as_object(tool.get("function") or tool.get("custom"))
         return [read_function(function) if function else hosted_tool(str(tool.get("type")), tool)]
+
+    def is_response(self, body: Body) -> bool:
+        return isinstance(_first_choice(body).get("message"), dict)
 
     def read_reply(self, response: Body) -> Reply:
         choice, usage = _first_choice(response), as_object(response.get("usage"))

@@ -99,7 +99,8 @@ def read_function(function: Body) -> ToolDefinition:
     """A client-side tool, under any provider's name for its schema."""
     names = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema", "format")
     schema = next((function[name] for name in names if function.get(name) is not None), None)
-    return ToolDefinition(str(function.get("name", "")), string(function.get("description")), read_arguments(schema))
+    parameters = None if schema is None else read_arguments(schema)
+    return ToolDefinition(str(function.get("name", "")), string(function.get("description")), parameters)
 
 
 def hosted_tool(name: str, settings: Json) -> ToolDefinition:

@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel, to_snake
 from playhead.protocols.base import Protocol, Reply, new_id
 from playhead.protocols.content import (
     Body,
+    as_list,
     as_object,
     count,
     hosted_tool,
@@ -20,9 +21,9 @@ from playhead.protocols.content import (
     role_of,
     string,
 )
-from playhead.protocols.params import flat_format, put
+from playhead.protocols.params import flat_format, forced_tool, put
 from playhead.session.jsontext import Json, parse_or_text
-from playhead.session.messages import Message, ToolDefinition, ToolRequest, Usage
+from playhead.session.messages import Message, ModelRequest, ToolDefinition, ToolRequest, Usage
 
 # The API wants a signature on each call in the history, and accepts this one for calls that it did not make.
 _UNSIGNED = "skip_thought_signature_validator"
@@ -34,8 +35,8 @@ _CONFIG_NAMES = {"max_tokens": "maxOutputTokens", "stop": "stopSequences", "n": 
 class Gemini(Protocol):
     """The model is named in the address. The sidecar carries it in the body's `model`, as the others do."""
 
-    provider = "gemini"
     history_key = "contents"
+    reply_key = "candidates"
     results_key = "parts"
     names_events = False
 
@@ -93,11 +94,45 @@ class Gemini(Protocol):
         if name == "response_format":
             body = self.with_param(body, "response_mime_type", value and "application/json")
             name, value = "response_json_schema", as_object(flat_format(value)).get("schema")
+        if name == "tool_choice":
+            forced = forced_tool(value)
+            mode = "ANY" if forced or value == "required" else str(value).upper()
+            config = present(mode=mode, allowedFunctionNames=forced and [forced])
+            name, value = "tool_config", value and {"functionCallingConfig": config}
+        elif name in ("logprobs", "top_logprobs", "parallel_tool_calls"):  # most of its models reject these
+            return body
+        elif name == "stop":
+            value = as_list(value) or None
         if to_snake(name) in ("tool_config", "safety_settings"):
             return put(put(body, to_snake(name), None), to_camel(name), value)
-        config = "generation_config" if "generation_config" in body else "generationConfig"
+        holder = "generation_config" if "generation_config" in body else "generationConfig"
         key = _CONFIG_NAMES.get(name, to_camel(name))
-        return put(put(body, f"{config}.{to_snake(key)}", None), f"{config}.{key}", value)
+        return put(put(body, f"{holder}.{to_snake(key)}", None), f"{holder}.{key}", value)
+
+    def on_the_wire(self, body: Body) -> Body:
+        return put(body, "model", None)
+
+    def write_request(self, request: ModelRequest) -> Body:
+        asked: dict[str | None, ToolRequest] = {}
+        contents: list[Body] = []
+        for message in request.messages or []:
+            asked |= {call.id: call for call in message.calls}
+            if message.role == "tool":
+                parts = [self.write_result(asked.get(message.call_id, ToolRequest("", {})), message)]
+            else:
+                parts = _write_parts(message)
+            role = "model" if message.role == "assistant" else "user"
+            if not contents or contents[-1]["role"] != role:
+                contents.append({"role": role, "parts": []})
+            contents[-1]["parts"] += parts
+        declared = [
+            present(name=tool.name, description=tool.description, parametersJsonSchema=tool.parameters or None)
+            for tool in request.tools or []
+        ]
+        body = present(contents=contents, tools=[{"functionDeclarations": declared}] if declared else None)
+        for name, value in request.params.items():
+            body = self.with_param(body, name, value)
+        return self.with_system(body, request.system) if request.system else body
 
     def write_text(self, role: str, text: str) -> Body:
         return {"role": role, "parts": [{"text": text}]}
@@ -108,15 +143,7 @@ class Gemini(Protocol):
         return {"functionResponse": present(id=call.id, name=call.tool, response=response)}
 
     def write_response(self, reply: Reply, request: Body) -> Body:
-        parts: list[Body] = [
-            {
-                "functionCall": {"id": c.id, "name": c.tool, "args": as_object(c.arguments)},
-                "thoughtSignature": _UNSIGNED,
-            }
-            for c in reply.message.calls
-        ]
-        if reply.message.text or not parts:
-            parts.insert(0, {"text": reply.message.text})
+        parts = _write_parts(reply.message)
         finish = _STOP.get(reply.finish_reason or "", "STOP")
         tokens_in, tokens_out = reply.usage.input_tokens or 0, reply.usage.output_tokens or 0
         return {
@@ -152,6 +179,12 @@ class Gemini(Protocol):
         if any("functionCall" in part for part in _parts(event)):
             return "call"
         return "text" if any(part.get("text") for part in _parts(event)) else "other"
+
+
+def _write_parts(message: Message) -> list[Body]:
+    calls = [present(id=call.id, name=call.tool, args=as_object(call.arguments)) for call in message.calls]
+    text: list[Body] = [{"text": message.text}] if message.text or not calls else []
+    return text + [{"functionCall": call, "thoughtSignature": _UNSIGNED} for call in calls]
 
 
 def _get(holder: Body, snake_name: str) -> Json:

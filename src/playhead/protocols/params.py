@@ -41,6 +41,8 @@ def read_params(body: Body) -> Body:
             continue
         if name == "generation_config":
             params |= read_params(as_object(value))
+        elif name == "tool_config" and (calling := as_object(_snake_keys(value).get("function_calling_config"))):
+            params["tool_choice"] = _calling_mode(_snake_keys(calling))
         elif name in _NESTED and isinstance(value, dict):
             params |= present(**{_NESTED[name].get(inner, f"{name}_{inner}"): item for inner, item in value.items()})
         else:
@@ -52,6 +54,18 @@ def read_params(body: Body) -> Body:
     if isinstance(params.get("response_format"), dict):
         params["response_format"] = _response_format(params["response_format"])
     return {name: value for name, value in params.items() if value not in ([], {}, _NEUTRAL.get(name))}
+
+
+def _snake_keys(value: Json) -> Body:
+    return {to_snake(key): item for key, item in as_object(value).items()}
+
+
+def _calling_mode(calling: Body) -> Json:
+    """Gemini's `tool_choice`."""
+    mode, names = str(calling.get("mode") or "auto").lower(), as_list(calling.get("allowed_function_names"))
+    if mode == "any" and len(names) == 1:
+        return {"name": names[0]}
+    return {"mode": mode, "allowed": names} if names else mode
 
 
 def _tool_choice(choice: Json) -> Body:

@@ -29,8 +29,8 @@ _CUT_SHORT = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
 class Responses(Protocol):
-    provider = "openai"
     history_key = "input"
+    reply_key = "output"
     system_key = "instructions"
     param_paths = {
         "max_tokens": "max_output_tokens",
@@ -141,8 +141,8 @@ class Responses(Protocol):
         return response | {"output": output}
 
     def write_events(self, response: Body, request: Body) -> Iterator[Body]:
-        begun = response | {"status": "in_progress", "output": [], "usage": None}
-        events = [{"type": f"response.{stage}", "response": begun} for stage in ("created", "in_progress")]
+        begun: Body = response | {"status": "in_progress", "output": [], "usage": None}
+        events: list[Body] = [{"type": f"response.{stage}", "response": begun} for stage in ("created", "in_progress")]
         for index, item in enumerate(self.reply_items(response)):
             events += (event | {"output_index": index} for event in _item_events(item))
         events.append({"type": f"response.{response.get('status', 'completed')}", "response": response})
