@@ -52,10 +52,19 @@ class Wire(Section):
     def routed_tools(self) -> set[str]:
         return {route.tool for api in self.http.values() for route in api.routes}
 
+    @property
+    def claimed_tools(self) -> set[str]:
+        return {route.tool for api in self.http.values() for route in api.routes if route.claim}
+
     def covers(self, tool: str, server: str | None) -> bool:
         """Whether a recorded call would come through one of these wires."""
         patterns = [server.prefix + name for server in self.mcp.values() for name in server.tools or ()]
         return server in self.names or tool in self.routed_tools or any(fnmatchcase(tool, name) for name in patterns)
+
+    def addresses(self, url: str, upstream_only: bool = False) -> list[str]:
+        """Where the sidecar at `url` serves each wire."""
+        mcp = [f"{url}/mcp/{name}" for name, server in self.mcp.items() if server.url or not upstream_only]
+        return mcp + [f"{url}/http/{name}" for name, api in self.http.items() if api.url or not upstream_only]
 
     def environment(self, url: str) -> dict[str, str]:
         mcp = {server.env: f"{url}/mcp/{name}" for name, server in self.mcp.items() if server.env}

@@ -4,6 +4,7 @@ from aiohttp import web
 
 from playhead.sidecar import tools
 from playhead.sidecar.take import Take
+from playhead.sidecar.wire import http, mcp
 
 
 async def dispatch(take: Take, request: web.BaseRequest) -> web.StreamResponse:
@@ -11,6 +12,10 @@ async def dispatch(take: Take, request: web.BaseRequest) -> web.StreamResponse:
     try:
         if request.path.startswith(tools.PREFIX):
             return await tools.handle(take, request)
+        if request.path.startswith(mcp.PREFIX):
+            return await mcp.handle(take.stage, take, request)
+        if request.path.startswith(http.PREFIX):
+            return await http.handle(take, request)
         return await take.boundary.handle(request)
     except (web.HTTPException, ConnectionError):
         raise

@@ -30,7 +30,7 @@ class Take:
         self.fingerprints = fingerprints  # of the promoted baseline's model requests
         self.journal = Journal(case.session, self._inputs())
         self.tape = Tape(case.session, self.journal, stage.library)
-        self.claims = Claims()
+        self.claims = Claims(self.experiment.wire.claimed_tools)
         self.stopped = asyncio.Event()
         self.replay = Replay(status="completed", session=case.session, misses=self.tape.misses)
         self.running: list[ToolCall] = []  # calls that the agent was told to run, by ticket
