@@ -1,0 +1,1 @@
+"""`playhead proxy`: a sidecar that outlives any one replay."""
