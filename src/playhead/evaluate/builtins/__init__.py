@@ -33,6 +33,10 @@ class Builtin(Struct, forbid_unknown_fields=True, omit_defaults=True, dict=True)
     def read_files(self, folder: Path) -> None:
         """Replace each parameter that names a file by its content, which is what the version must cover."""
 
+    def own_name(self) -> str | None:
+        """A better name for its check than the built-in's, where the parameters suggest one."""
+        return None
+
     def require_any(self) -> None:
         """A rule that asks for nothing would pass everything."""
         if all(getattr(self, name) in (None, "", [], {}) for name in self.__struct_fields__):
@@ -66,7 +70,7 @@ def bind_builtin(spec: Spec, folder: Path) -> Bound:
         raise UsageError(f"Evaluator {spec.target}: {error}.") from None
     code = code_digest(Path(inspect.getfile(kind)), kind.__name__, [_SOURCE_ROOT], package=f"{__name__}.")
     version = digest([code, msgspec.to_builtins(builtin)])
-    return builtin, Description(spec.target, version, kind.settings, takes(builtin))
+    return builtin, Description(builtin.own_name() or spec.target, version, kind.settings, takes(builtin))
 
 
 def _parameters(spec: Spec, fields: tuple[str, ...]) -> dict[str, Json]:
