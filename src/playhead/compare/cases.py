@@ -85,8 +85,8 @@ def judge_case(weighed: Weighed, evaluators: bool) -> CaseResult:
     case, checks = weighed.case, weighed.checks
     if not case.candidate:
         return replace(case, status="unjudged", change="unjudged", reason=case.reason or "It was not replayed.")
-    unscored = _unscored(case.candidate, "candidate", evaluators)
-    doubts = [unscored, _unscored(case.baseline, "baseline", False), _never_completed(case, checks[0])]
+    broken = unscored(case.candidate, "candidate", evaluators)
+    doubts = [broken, unscored(case.baseline, "baseline", False), _never_completed(case, checks[0])]
     if len(checks) == 1 and not any(doubts):
         doubts.append(_unchecked_change(case))
     findings = [Finding("unjudged", doubt) for doubt in doubts if doubt] + weighed.findings
@@ -96,7 +96,7 @@ def judge_case(weighed: Weighed, evaluators: bool) -> CaseResult:
     status = case.candidate[shown].status
     return replace(
         case,
-        status="unjudged" if unscored and worst.change != "regressed" else status,
+        status="unjudged" if broken and worst.change != "regressed" else status,
         change=worst.change,
         reason=worst.reason or _still_failing(checks),
         outputs=replay.outputs if replay else [],
@@ -108,7 +108,8 @@ def judge_case(weighed: Weighed, evaluators: bool) -> CaseResult:
     )
 
 
-def _unscored(trials: list[Trial], side: str, needs_scores: bool) -> str | None:
+def unscored(trials: list[Trial], side: str, needs_scores: bool) -> str | None:
+    """Why these trials can't be judged, whatever they are compared with."""
     for trial in trials:
         if trial.status == "unjudged":
             reason = (trial.replay and trial.replay.reason) or "It could not be replayed."

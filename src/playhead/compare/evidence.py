@@ -21,8 +21,8 @@ _STANDS_OUT = 1.5  # times the cohort's noise, for a number's first trials
 _IMPROVED = 0.01  # uncorrected, since it never changes the verdict
 
 GET_A_BASELINE = (
-    "One recorded draw can't convict a live model. To get a live baseline, add `baseline:` with the agent as it was, "
-    "or run that agent and `playhead promote` the run."
+    "One recorded draw can't convict a live model. To get a live baseline, run the agent as it was and "
+    "`playhead promote` that run with the model's key set; or, with nothing promoted, name that agent in `baseline:`."
 )
 
 

@@ -39,8 +39,7 @@ def next_trials(run: Run) -> dict[str, tuple[int, int]]:
 def judge(run: Run) -> Run:
     """Work out every result afresh from the trials, so that a run can be judged again after a merge."""
     weighed, samples = _weigh(run)
-    evaluators = len(run.header.evaluators) > len(run.header.summary_evaluators)
-    cases = sorted((judge_case(item, evaluators) for item in weighed), key=_worst_first)
+    cases = sorted((judge_case(item, run.header.scores_cases) for item in weighed), key=_worst_first)
     counts = Counter(case.change for case in cases)
     header = replace(
         run.header,
@@ -58,7 +57,8 @@ def _weigh(run: Run) -> tuple[list[Weighed], list[Sampled]]:
     rules = run.header.rules
     checks = [checks_of(case) for case in run.cases]
     samples = sampled_checks([own for case, own in zip(run.cases, checks, strict=True) if not is_broken(case)])
-    noise = {sampled.name: noise_of(sampled, rules) for sampled in samples}
+    # Shards would each measure another noise than their merge, which would then want trials that none drew.
+    noise = {sampled.name: noise_of(sampled, rules) for sampled in samples if rules.follow_up}
     level = rules.false_alarms / 2 / max(1, run.header.cohort.size, len(run.cases))
     weighed = [weigh_case(case, own, rules, level, noise) for case, own in zip(run.cases, checks, strict=True)]
     return weighed, [] if run.header.shard else samples

@@ -8,6 +8,25 @@ from playhead.session.jsontext import Json
 # These say that the provider holds the earlier history, so the request shows only what is new.
 CONTINUATIONS = ("previous_response_id", "conversation")
 
+# What the providers accept, as against the settings of a framework that a span may list among them.
+PROVIDER_PARAMS = {
+    *("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "n", "frequency_penalty", "presence_penalty"),
+    *("tool_choice", "parallel_tool_calls", "response_format", "response_schema", "response_json_schema"),
+    *("reasoning_effort", "verbosity", "thinking", "thinking_config", "logit_bias", "logprobs", "top_logprobs"),
+}
+_DEFAULTS: dict[str, tuple[Json, ...]] = {
+    "parallel_tool_calls": (True,),
+    "frequency_penalty": (0,),
+    "presence_penalty": (0,),
+    "top_logprobs": (0,),
+}
+_ECHOED_DEFAULTS = _DEFAULTS | {
+    "temperature": (1,),
+    "top_p": (1,),
+    "verbosity": ("medium",),
+    "reasoning_effort": ("medium", "none"),
+}
+
 _READ_ELSEWHERE = {
     *("model", "messages", "input", "contents", "system", "instructions", "system_instruction"),
     *("tools", "functions", "mcp_servers", "web_search_options"),
@@ -54,6 +73,11 @@ def read_params(body: Body) -> Body:
     if isinstance(params.get("response_format"), dict):
         params["response_format"] = _response_format(params["response_format"])
     return {name: value for name, value in params.items() if value not in ([], {}, _NEUTRAL.get(name))}
+
+
+def is_default(name: str, value: Json, *, echoed: bool) -> bool:
+    """Whether a recorded value could stand for a parameter that was left out."""
+    return value in (_ECHOED_DEFAULTS if echoed else _DEFAULTS).get(name, ())
 
 
 def _snake_keys(value: Json) -> Body:

@@ -1,5 +1,6 @@
 """Masking text and JSON values. Every secret becomes the same mask, so a masked call matches under any key."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -12,12 +13,15 @@ from playhead.session.jsontext import Json
 
 
 class Masker:
-    """`patterns` (regular expressions) and `names` (endings of keys) add to the defaults."""
+    """`patterns` (regular expressions) and `names` (endings of keys) add to the defaults.
+
+    So does PLAYHEAD_MASK, which is read here so that no way into the store or a replay can leave it out.
+    """
 
     def __init__(self, patterns: Iterable[str] = (), names: Iterable[str] = ()) -> None:
         names = list(names)
         self._names = Names(names)
-        self._custom = CustomPatterns(patterns)
+        self._custom = CustomPatterns(dict.fromkeys([*patterns, *_patterns_from_environment()]))
         stems = "|".join([STEMS, *("[-_. ]?".join(map(re.escape, re.sub(r"[-_. ]", "", name))) for name in names)])
         # In protobuf, \x12 follows an attribute's key. A brace starts a schema or an object, never a secret.
         named = rf"""(?i)(?:{stems})(?:\x12|\\*["']? *[:=] *[^{{ ])"""
@@ -65,6 +69,10 @@ class Masker:
             if edits:
                 reached = edits[-1].end
                 yield from edits
+
+
+def _patterns_from_environment() -> list[str]:
+    return [line.strip() for line in os.environ.get("PLAYHEAD_MASK", "").splitlines() if line.strip()]
 
 
 def _apply(text: bytes, edits: Iterable[Edit]) -> bytes:

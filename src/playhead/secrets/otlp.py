@@ -6,8 +6,8 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from playhead.secrets.masker import Masker
 
 
-def mask_message(message: Message, masker: Masker) -> None:
-    if not masker.suspects(message.SerializeToString()):
+def mask_message(message: Message, masker: Masker, encoded: bytes | None = None) -> None:
+    if not masker.suspects(encoded or message.SerializeToString()):
         return
     if isinstance(message, KeyValue):
         if message.HasField("value"):

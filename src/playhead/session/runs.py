@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from playhead.session import packing
 from playhead.session.jsontext import Json
 from playhead.session.messages import Usage
-from playhead.session.model import Session
 from playhead.session.replay import Miss, Replay, Status
 from playhead.session.scores import Score
 
@@ -22,6 +21,7 @@ BaselineKind: TypeAlias = Literal["recording", "replay", "promoted", "run", "new
 # What a trial rests on: something left to chance, such as a live model; recorded model answers; or code alone.
 Basis: TypeAlias = Literal["live", "recorded", "code"]
 
+WORST_VERDICT_FIRST: tuple[Verdict, ...] = ("regressed", "unjudged", "passed")
 EXIT_CODES: dict[Verdict, int] = {"passed": 0, "regressed": 1, "unjudged": 2}
 
 
@@ -32,6 +32,10 @@ class Trial(Struct, kw_only=True):
     basis: Basis = "recorded"
     scores: list[Score] = []
     replay: Replay | None = None
+
+    @property
+    def left_to_chance(self) -> bool:
+        return self.basis == "live" or any(score.noisy for score in self.scores)
 
 
 class Tally(Struct, omit_defaults=True):
@@ -170,11 +174,14 @@ class RunHeader(Struct, kw_only=True):
     file: str | None = None  # the experiment's
     configuration: dict[str, Json] = {}  # masked
     configuration_digest: str = ""
-    agent_digest: str = ""  # of the settings that decide how the candidate behaves
-    baseline_digest: str = ""  # the same for the baseline, where it is replayed
     command: list[str] = []
     commit: str | None = None
     dirty: bool = False  # tracked files differed from the commit
+    code_digest: str = ""  # of the commit, the changes to it and the agent's own files
+
+    @property
+    def scores_cases(self) -> bool:
+        return len(self.evaluators) > len(self.summary_evaluators)
 
 
 class Run(Struct):
@@ -188,6 +195,14 @@ class Run(Struct):
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
+
+    @property
+    def id(self) -> str:
+        return self.header.id
+
+
+def worst_verdict(runs: list[Run]) -> Verdict:
+    return min((run.verdict for run in runs), key=WORST_VERDICT_FIRST.index)
 
 
 def _replay_at(trials: list[Trial], index: int) -> Replay | None:
@@ -223,6 +238,5 @@ def unpack_run(packed: Json) -> Run:
 def _pack_trial(trial: Trial) -> dict[str, Json]:
     packed: dict[str, Json] = msgspec.to_builtins(replace(trial, replay=None))
     if trial.replay:
-        bare = msgspec.to_builtins(replace(trial.replay, session=Session(id="", agent="")))
-        packed["replay"] = bare | {"session": packing.pack(trial.replay.session)}
+        packed["replay"] = packing.pack_replay(trial.replay)
     return packed

@@ -9,8 +9,8 @@ Kind: TypeAlias = Literal["hooked", "control_flow", "unhooked"]
 
 
 class Claims:
-    def __init__(self) -> None:
-        self.wired: set[str] = set()  # by the names that the model sees
+    def __init__(self, wired: set[str]) -> None:
+        self.wired = wired  # by the names that the model sees
         self.released: list[ToolRequest] = []  # the boundary adds each hooked call that it hands to the agent
         self._waiting: list[dict[str, Kind]] = []
 

@@ -1,0 +1,1 @@
+"""`playhead demo`: the whole loop on a bundled agent and a scripted model."""
