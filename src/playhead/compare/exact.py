@@ -31,7 +31,7 @@ def rates_p(strata: Iterable[tuple[Sample, Sample]]) -> float:
         return 1.0
     from numpy import convolve
 
-    chances = reduce(convolve, (_hypergeometric(*table[:3]) for table in tables))
+    chances = reduce(convolve, (_hypergeometric(*table[:3]) for table in tables))  # type: ignore[arg-type]
     return min(1.0, float(sum(chances[: sum(table[3] for table in tables) + 1])))
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from playhead.datasets.rows import column_key, read_rows
 from playhead.session.cases import Case, Cohort
+from playhead.session.cohort_file import cohort_digest
 from playhead.session.errors import UsageError
 from playhead.session.jsontext import Json, as_text, canonical
 from playhead.session.model import Session, Turn
@@ -36,10 +37,6 @@ class Columns:
     def names(self, role: str) -> tuple[str, ...]:
         given = getattr(self, role)
         return (column_key(given),) if given else _USUAL_NAMES[role]
-
-
-def is_dataset(path: Path) -> bool:
-    raise NotImplementedError
 
 
 def read_dataset(path: Path, split: str | None = None, columns: Columns | None = None) -> Cohort:
@@ -81,7 +78,8 @@ def _read_cases(path: Path, columns: Columns) -> list[Case]:
     if not rows:
         raise ValueError("it holds no cases. Add a row with an input")
     keys = _choose_keys({key for _, row in rows for key in row}, columns)
-    cases, places, unnamed = [], {}, Counter[str]()
+    places: dict[str, str] = {}
+    cases, unnamed = [], Counter[str]()
     for place, row in rows:
         name = _label(row.get(keys["id"]))
         try:

@@ -47,7 +47,7 @@ class Prompt(Struct, gc=False):
 
 
 def is_unrecorded(message: Message) -> bool:
-    return message.text == UNRECORDED or any([call.arguments == UNRECORDED for call in message.calls])
+    return message.text == UNRECORDED or any(call.arguments == UNRECORDED for call in message.calls)
 
 
 class Histories:

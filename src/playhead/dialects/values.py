@@ -69,9 +69,9 @@ def placeholder_in(text: str) -> Damage | None:
     # This runs on every new message, and `in` is many times quicker than a pattern.
     if "[Scrubbed due to" in text or "__REDACTED__" in text:
         return "scrubbed"
-    if len(text) < 12 or "REDACTED]" in text or "redacted" in text or '"****' in text or '"<elided>' in text:
-        if _SCRUBBED_VALUE.search(text):
-            return "scrubbed"
+    suspect = len(text) < 12 or "REDACTED]" in text or "redacted" in text or '"****' in text or '"<elided>' in text
+    if suspect and _SCRUBBED_VALUE.search(text):
+        return "scrubbed"
     if ("truncated" in text or "[MaxDepth]" in text) and _CUT_MARK.search(text):
         return "truncated"
     return None

@@ -56,7 +56,7 @@ def _locate(error: ErrorDetails, written: Json) -> _Mistake:
     mistake = _Mistake((), [], error)
     for index, part in enumerate(error["loc"], 1):
         if (isinstance(written, dict) and part in written) or (isinstance(written, list) and isinstance(part, int)):
-            mistake.key, written = (*mistake.key, part), written[part]
+            mistake.key, written = (*mistake.key, part), written[part]  # type: ignore[index]
         elif error["type"] == "missing" and index == len(error["loc"]):
             mistake.key = (*mistake.key, part)
         else:

@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 
 
 for _name, _pattern in _SCALARS.items():
-    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"(?:{_pattern})$"), None)
 
 
 def read_yaml(path: Path) -> Json:
@@ -47,7 +47,7 @@ def read_yaml(path: Path) -> Json:
         if root is None:
             return None
         _prepare(root)
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UsageError(f"{path}{line}: {error.problem}. {_remedy(error)}") from None

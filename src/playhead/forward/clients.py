@@ -83,7 +83,7 @@ async def _grpc_client(destination: Destination) -> AsyncIterator[Export]:
     # The forwarder paces its own attempts. Left alone, the channel would wait up to two minutes to reconnect.
     options = [("grpc.max_reconnect_backoff_ms", 2000), ("grpc.enable_http_proxy", 0)]
     if destination.is_secure:
-        files = [path and path.read_bytes() for path in (destination.ca, destination.key, destination.cert)]
+        files = [path.read_bytes() if path else None for path in (destination.ca, destination.key, destination.cert)]
         channel = grpc.aio.secure_channel(address, grpc.ssl_channel_credentials(*files), options, compression)
     else:
         channel = grpc.aio.insecure_channel(address, options, compression)

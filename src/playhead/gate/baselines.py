@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from playhead.gate.baseline_file import Baseline, baseline_path
 from playhead.gate.bench import Bench
-from playhead.gate.inputs import case_digest
 from playhead.gate.samples import restore
 from playhead.gate.sides import baseline_of, sampled_live
 from playhead.gate.tasks import together
 from playhead.session.cases import Case
+from playhead.session.cohort_file import case_digest
 from playhead.session.model import Session
 from playhead.session.replay import Replay
 from playhead.session.runs import BaselineKind, CaseResult, Trial
@@ -81,7 +81,7 @@ class Baselines:
         if kept and kept.digest == case_digest(case):
             sample = (kept.fixed or kept.live) if candidate.deterministic else (kept.live or kept.fixed)
             if trials := restore(sample, recording.session) if sample else []:
-                return CaseBaseline("promoted", trials, trials[0].replay and trials[0].replay.session)
+                return CaseBaseline("promoted", trials, trials[0].replay.session if trials[0].replay else None)
         if not case.recorded:
             return CaseBaseline("new" if self.promoted else "none")
         # A recording that crashed excuses a crash and nothing else, least of all a blocked call.

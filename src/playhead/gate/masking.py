@@ -33,11 +33,11 @@ class Scrubber:
         self._encoded = [dump(secret)[1:-1].encode() for secret in secrets]
 
     def replay(self, replay: Replay) -> Replay:
-        return self._walk(replay) if self._suspects(pack_replay(replay)) else replay  # type: ignore[no-any-return]
+        return self._walk(replay) if self._suspects(pack_replay(replay)) else replay
 
     def value(self, value: Value) -> Value:
         """A JSON value, a struct or a list of structs."""
-        return self._walk(value) if self._suspects(value) else value  # type: ignore[no-any-return]
+        return self._walk(value) if self._suspects(value) else value
 
     def _is_secret(self, name: str, value: str) -> bool:
         """A short value or a plain word, such as "dummy" or "postgres", would blot out ordinary text."""

@@ -16,12 +16,13 @@ from playhead.gate.baseline_file import Baseline, baseline_path, find_baseline
 from playhead.gate.baselines import Baselines
 from playhead.gate.bench import Bench, open_bench
 from playhead.gate.drawing import Drawing
-from playhead.gate.inputs import case_digest, load_cohort
+from playhead.gate.inputs import load_cohort
 from playhead.gate.provenance import what_moved
 from playhead.gate.saving import Saver
 from playhead.gate.sides import candidate_of, variant_names
 from playhead.gate.summaries import summarise
 from playhead.session.cases import Cohort
+from playhead.session.cohort_file import case_digest
 from playhead.session.errors import UsageError
 from playhead.session.runs import CaseResult, Run, RunHeader
 from playhead.upstream import shared_spend

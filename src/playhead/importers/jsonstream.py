@@ -132,7 +132,8 @@ def _with_messages_joined(found: Iterator[Record | Fault]) -> Iterator[Record | 
     if isinstance(first, Record) and is_message(first.value):
         parts = [first, *found]
         messages = [part.value for part in parts if isinstance(part, Record)]
-        yield from [part for part in parts if isinstance(part, Fault)] or [Record(messages, first.file, first.line)]
+        faults: list[Record | Fault] = [part for part in parts if isinstance(part, Fault)]
+        yield from faults or [Record(messages, first.file, first.line)]
     elif first:
         yield first
         yield from found

@@ -14,7 +14,8 @@ def rows_of(page: Json) -> Iterable[Json] | None:
     """None unless `page` wraps rows."""
     if not isinstance(page, dict):
         return page if isinstance(page, list) and all(isinstance(row, dict | list) for row in page) else None
-    columns, data = page.get("columns"), page.get("data")
+    columns: Json = page.get("columns")
+    data: Json = page.get("data")
     if _all(columns, str) and _all(data, list):  # pandas, orient="split"
         return (dict(zip(columns, row, strict=False)) for row in data)
     if _all(columns, dict) and all(isinstance(column.get("values"), list) for column in columns):  # Logfire's v1 API

@@ -21,7 +21,7 @@ def mend(descriptor: Any, raw: bytes, depth: int = 0) -> bytes:
     if depth > MAX_DEPTH:
         raise DecodeError("nested too deeply")
     pieces = []
-    for item in UnknownFieldSet(Empty.FromString(raw)):
+    for item in UnknownFieldSet(Empty.FromString(raw)):  # type: ignore[attr-defined]
         if field := descriptor.fields_by_number.get(item.field_number):
             pieces += [_varint(item.field_number << 3 | item.wire_type), _content(field, item, depth)]
     return b"".join(pieces)
@@ -48,7 +48,7 @@ def _mend_item(descriptor: Any, raw: bytes, depth: int) -> bytes:
     try:
         return mend(descriptor, raw, depth)
     except DecodeError:
-        return GetMessageClass(descriptor)(trace_id=UNREADABLE_ID).SerializeToString()
+        return GetMessageClass(descriptor)(trace_id=UNREADABLE_ID).SerializeToString()  # type: ignore[call-arg]
 
 
 def _varint(number: int) -> bytes:

@@ -66,7 +66,7 @@ class Intake:
 
     async def submit(self, parcel: Parcel) -> Response:
         """Return once the parcel is on disk."""
-        entry = (parcel, asyncio.get_running_loop().create_future())
+        entry: tuple[Parcel, asyncio.Future[Response]] = (parcel, asyncio.get_running_loop().create_future())
         self._waiting.append(entry)
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())

@@ -55,3 +55,11 @@ class Usage(Struct):
     def __add__(self, other: "Usage") -> "Usage":
         pairs = ((getattr(self, name), getattr(other, name)) for name in self.__struct_fields__)
         return Usage(*(theirs if ours is None else ours + (theirs or 0) for ours, theirs in pairs))
+
+
+def new_messages(messages: list[Message]) -> list[Message]:
+    """What follows the model's last reply."""
+    start = len(messages)
+    while start and messages[start - 1].role != "assistant":
+        start -= 1
+    return messages[start:]

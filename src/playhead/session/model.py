@@ -62,6 +62,14 @@ class Turn(Struct, kw_only=True):
     steps: list[Step] = []
     error: str | None = None
 
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [step for step in self.steps if isinstance(step, ToolCall)]
+
+    @property
+    def model_calls(self) -> list[ModelCall]:
+        return [step for step in self.steps if isinstance(step, ModelCall)]
+
 
 class Problem(Struct):
     code: str
@@ -111,3 +119,10 @@ class Session(Struct, kw_only=True):
     @property
     def seconds(self) -> float:
         return (self.end_ns - self.start_ns) / 1e9
+
+    def add_up(self) -> None:
+        """Set the usage and the cost from the model calls."""
+        calls = self.model_calls
+        costs = [call.cost for call in calls if call.cost is not None]
+        self.usage = sum((call.usage for call in calls), Usage())
+        self.cost = sum(costs) if costs else None

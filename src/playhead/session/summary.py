@@ -10,6 +10,7 @@ from playhead.session.messages import Usage
 class SessionSummary(Struct, kw_only=True):
     id: str
     agent: str
+    agents: list[str] = []  # the names that its model calls go by, sub-agents included
     conversation_id: str | None = None
     status: Literal["ok", "error"] = "ok"
     replayable: bool = True
@@ -31,6 +32,7 @@ class SessionSummary(Struct, kw_only=True):
 
 class SessionFilter(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     ids: list[str] = []
+    trace_ids: list[str] = []
     agent: str | None = None
     since_ns: int | None = None
     until_ns: int | None = None

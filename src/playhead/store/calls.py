@@ -8,8 +8,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import msgspec
 
+from playhead.store import Store
 from playhead.store.scopes import Scope, scope_of
-from playhead.store.store import Store
 
 API_PREFIX = "/api/v1"
 IMPORT_PREFIX = "/api/import"  # before OTLP's own paths

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 from playhead.session.summary import SessionFilter, SessionSummary
 from playhead.store import search
 from playhead.store.codec import compress, decompress, encode
-from playhead.store.schema import facts, sessions, summaries, tags
+from playhead.store.schema import facts, sessions, summaries, tags, traces
 
 LONGEST_VALUE = 500  # characters; a PostgreSQL index entry holds about 2,700 bytes
 _LATEST_NS = 2**63 - 1
@@ -74,6 +74,9 @@ def conditions(connection: Connection, where: SessionFilter | None) -> list[Colu
     found: list[ColumnElement[bool]] = []
     if where.ids:
         found.append(sessions.c.id.in_(where.ids))
+    if where.trace_ids:
+        held = traces.c.trace_id.in_([bytes.fromhex(each) for each in where.trace_ids])
+        found.append(sessions.c.id.in_(select(traces.c.key).where(held)))
     if where.since_ns is not None:
         found.append(sessions.c.start_ns >= in_range(where.since_ns))
     if where.until_ns is not None:

@@ -41,7 +41,7 @@ def held_by(name: str | ColumnElement[str], version: int | ColumnElement[int]) -
 
 
 def members_of(connection: Connection, name: str, version: int) -> list[Member]:
-    found = select(members.c[Member._fields]).where(held_by(name, version)).order_by(members.c.position)
+    found = select(*members.c[Member._fields]).where(held_by(name, version)).order_by(members.c.position)
     return [Member(*row) for row in connection.execute(found)]
 
 

@@ -144,7 +144,7 @@ class Merge:
 
     def _read_arrivals(self, trace_ids: Sequence[bytes]) -> dict[bytes, _Arrival]:
         arrivals: dict[bytes, _Arrival] = defaultdict(_Arrival)
-        found = select(fragments.c["id", "trace_id", "received_ns", "data"]).where(fragments.c.trace_id.in_(trace_ids))
+        found = select(*fragments.c["id", "trace_id", "received_ns", "data"]).where(fragments.c.trace_id.in_(trace_ids))
         for fragment_id, trace_id, received_ns, data in self._connection.execute(found):
             arrival = arrivals[trace_id]
             arrival.ids.append(fragment_id)
@@ -166,7 +166,7 @@ class Merge:
 
     def _entry(self, key: str) -> index.Entry:
         bundle = self._bundles[key]
-        each = (self._spans.pop(trace_id, None) or as_spans(trace) for trace_id, trace in bundle.traces.items())
+        each = (self._spans.pop(trace_id, []) or as_spans(trace) for trace_id, trace in bundle.traces.items())
         session = derive.session_of(key, [span for spans in each for span in spans])
         return index.Entry(0, bundle.received_ns, summarise(session), words_of(searchable_text(session)))
 

@@ -15,10 +15,10 @@ from google.rpc.status_pb2 import Status
 from playhead.otlp.requests import JSON, PROTOBUF
 from playhead.otlp.signals import Request, signal_of
 from playhead.session.errors import NotFoundError, PlayheadError, UsageError
+from playhead.store import Store
 from playhead.store.calls import IMPORT_PREFIX, Call, calls
 from playhead.store.codec import compress, encode
 from playhead.store.database import StoreUnavailableError
-from playhead.store.store import Store
 
 _TIMEOUT = urllib3.Timeout(connect=10, read=600)
 # A 503 means that nothing was done, so any call may be repeated.

@@ -115,7 +115,7 @@ class Reviews:
             )
             if session_id is not None:
                 _put(connection, name, session_id, reviewer, state="reserved", expires_ns=now + RESERVATION_NS)
-            return session_id
+            return str(session_id) if session_id else None
 
     @scope("write")
     def release(self, name: str, session_id: str, reviewer: str, skip: bool = False) -> None:
@@ -216,9 +216,7 @@ def _check_reviewer(reviewer: str) -> None:
 def _check_queued(connection: Connection, investigation: Investigation, session_id: str) -> None:
     item = exists().where(review_items.c.investigation == investigation.name, review_items.c.session_id == session_id)
     if not connection.scalar(select(item)):
-        raise NotFoundError(
-            f"Session {session_id} is not in {investigation.name}. Add it with `playhead review add {investigation.name}`."
-        )
+        raise NotFoundError(f"Session {session_id} is not in {investigation.name}. Add it with `playhead review add`.")
 
 
 def _enqueue(connection: Connection, name: str, session_ids: list[str]) -> int:

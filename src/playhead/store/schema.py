@@ -301,4 +301,4 @@ _TEXT_INDEX_DDL = {
 }
 for _dialect, _statements in _TEXT_INDEX_DDL.items():
     for _statement in _statements:
-        event.listen(metadata, "after_create", DDL(_statement).execute_if(dialect=_dialect))
+        event.listen(metadata, "after_create", DDL(_statement).execute_if(dialect=_dialect))  # type: ignore[no-untyped-call]

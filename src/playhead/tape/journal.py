@@ -3,9 +3,8 @@
 import time
 from itertools import takewhile
 
-from playhead.session.messages import ModelRequest, Usage
+from playhead.session.messages import ModelRequest, new_messages
 from playhead.session.model import ModelCall, Session, Step, ToolCall, Turn
-from playhead.tape.model.history import new_messages
 
 
 class Journal:
@@ -54,10 +53,7 @@ class Journal:
             end_ns=time.time_ns(),
             turns=self.turns,
         )
-        calls = session.model_calls
-        costs = [call.cost for call in calls if call.cost is not None]
-        session.usage = sum((call.usage for call in calls), Usage())
-        session.cost = sum(costs) if costs else None
+        session.add_up()
         return session
 
     def _next_turn(self) -> Turn:

@@ -1,9 +1,13 @@
 """Google's Agent Development Kit."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect, Kind
-from playhead.dialects.node import Node
 from playhead.session.jsontext import Json
 from playhead.session.span import Span
+
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
 _ADK = "gcp.vertex.agent."
 _CONTENT = tuple(_ADK + name for name in ("llm_request", "llm_response", "tool_call_args", "tool_response"))
@@ -16,7 +20,7 @@ def _classify(span: Span) -> Kind | None:
     return "model" if span.name == "call_llm" else None
 
 
-def _translate(node: Node) -> dict[str, Json]:
+def _translate(node: "Node") -> dict[str, Json]:
     """With content off, and on spans of the other kind, these hold an empty object."""
     given = node.attributes
     is_off = given.get(_ADK + "tool_response") == "{}"

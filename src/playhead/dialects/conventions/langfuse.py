@@ -1,11 +1,15 @@
 """The Langfuse SDK."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect
-from playhead.dialects.node import Node
 from playhead.session.jsontext import Json
 
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
-def _translate(node: Node) -> dict[str, Json]:
+
+def _translate(node: "Node") -> dict[str, Json]:
     if node.attributes.get("langfuse.observation.level") != "ERROR":
         return {}
     return {"error.message": node.attributes.get("langfuse.observation.status_message") or "failed"}
@@ -17,8 +21,12 @@ DIALECT = Dialect(
     prefixes=("langfuse.",),
     kinds={
         "langfuse.observation.type": {
-            "generation": "model", "tool": "tool", "agent": "agent", "retriever": "retriever",
-            "chain": "chain", "span": "chain",
+            "generation": "model",
+            "tool": "tool",
+            "agent": "agent",
+            "retriever": "retriever",
+            "chain": "chain",
+            "span": "chain",
             **dict.fromkeys(("embedding", "evaluator", "guardrail", "event"), "other"),
         }
     },

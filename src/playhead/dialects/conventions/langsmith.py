@@ -8,7 +8,10 @@ DIALECT = Dialect(
     prefixes=("langsmith.",),
     kinds={
         "langsmith.span.kind": {
-            "llm": "model", "tool": "tool", "retriever": "retriever", "chain": "chain",
+            "llm": "model",
+            "tool": "tool",
+            "retriever": "retriever",
+            "chain": "chain",
             **dict.fromkeys(("prompt", "parser", "embedding"), "other"),
         }
     },

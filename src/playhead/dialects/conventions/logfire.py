@@ -1,12 +1,16 @@
 """Logfire's own spans for model clients and for the OpenAI Agents SDK."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect, Kind
 from playhead.dialects.events import message_attributes
-from playhead.dialects.node import Node
 from playhead.dialects.values import structure
 from playhead.protocols.content import as_object, objects, present
 from playhead.session.jsontext import Json
 from playhead.session.span import Span
+
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
 _TEMPLATES: dict[str, Kind] = {
     "Function: ": "tool",
@@ -25,7 +29,7 @@ def _classify(span: Span) -> Kind | None:
     return next((kind for start, kind in _TEMPLATES.items() if template.startswith(start)), None)
 
 
-def _translate(node: Node) -> dict[str, Json]:
+def _translate(node: "Node") -> dict[str, Json]:
     given = node.attributes
     if node.kind == "model":
         events = objects(structure(given.get("events")))

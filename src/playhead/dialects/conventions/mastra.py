@@ -1,12 +1,16 @@
 """Mastra, whose model span has no reply and a history of placeholders. The spans around it have the real ones."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect
-from playhead.dialects.node import Node
 from playhead.dialects.values import placeholder_in
 from playhead.session.jsontext import Json
 
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
-def _translate(node: Node) -> dict[str, Json]:
+
+def _translate(node: "Node") -> dict[str, Json]:
     step = node.parent
     if node.kind != "model" or step is None or step.attributes.get("mastra.span.type") != "model_step":
         return _without_placeholders(node)
@@ -21,7 +25,7 @@ def _translate(node: Node) -> dict[str, Json]:
     return found | ({"gen_ai.input.messages": prompt} if prompt else _without_placeholders(node))
 
 
-def _without_placeholders(node: Node) -> dict[str, Json]:
+def _without_placeholders(node: "Node") -> dict[str, Json]:
     return (
         {"gen_ai.input.messages": None} if "[tool-result: " in str(node.attributes.get("gen_ai.input.messages")) else {}
     )

@@ -1,14 +1,18 @@
 """MLflow Tracing, exported over OTLP. Every value is JSON in a string."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect
-from playhead.dialects.node import Node
 from playhead.dialects.values import decode
 from playhead.session.jsontext import Json
+
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
 _NAMES = ("mlflow.llm.model", "mlflow.llm.provider", "tool_call_id")
 
 
-def _translate(node: Node) -> dict[str, Json]:
+def _translate(node: "Node") -> dict[str, Json]:
     return {name: decode(node.attributes[name]) for name in _NAMES if name in node.attributes}
 
 
@@ -18,7 +22,11 @@ DIALECT = Dialect(
     prefixes=("mlflow.",),
     kinds={
         "mlflow.spanType": {
-            "chat_model": "model", "llm": "model", "tool": "tool", "agent": "agent", "retriever": "retriever",
+            "chat_model": "model",
+            "llm": "model",
+            "tool": "tool",
+            "agent": "agent",
+            "retriever": "retriever",
             **dict.fromkeys(("chain", "workflow", "task", "unknown"), "chain"),
         }
     },

@@ -9,7 +9,11 @@ DIALECT = Dialect(
     scopes=("openinference", "@arizeai"),
     kinds={
         "openinference.span.kind": {
-            "llm": "model", "tool": "tool", "agent": "agent", "chain": "chain", "retriever": "retriever",
+            "llm": "model",
+            "tool": "tool",
+            "agent": "agent",
+            "chain": "chain",
+            "retriever": "retriever",
             **dict.fromkeys(("embedding", "reranker", "guardrail", "evaluator", "prompt", "decision"), "other"),
         }
     },

@@ -1,18 +1,22 @@
 """What PydanticAI adds to the GenAI conventions, and what it wrote before it followed them."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect, Kind
-from playhead.dialects.node import Node
 from playhead.dialects.values import structure
 from playhead.protocols.content import as_object, objects
 from playhead.session.jsontext import Json
 from playhead.session.span import Span
+
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
 
 def _classify(span: Span) -> Kind | None:
     return "agent" if span.attributes.keys() & {"pydantic_ai.all_messages", "all_messages_events"} else None
 
 
-def _translate(node: Node) -> dict[str, Json]:
+def _translate(node: "Node") -> dict[str, Json]:
     given = node.attributes.get("model_request_parameters")
     if given is None or (
         isinstance(given, str) and '"output_tools":[]' in given and "gen_ai.tool.definitions" in node.attributes

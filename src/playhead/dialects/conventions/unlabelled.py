@@ -11,6 +11,6 @@ _OF_A_MODEL = (
 DIALECT = Dialect(
     name="unlabelled",
     rank=90,
-    kinds={"gen_ai.tool.name": {"*": "tool"}} | {name: {"*": "model"} for name in _OF_A_MODEL},
+    kinds={name: {"*": "model" if name in _OF_A_MODEL else "tool"} for name in ("gen_ai.tool.name", *_OF_A_MODEL)},
     fields={"conversation": ("session_id", "conversation_id", "conversation.id", "thread_id")},
 )

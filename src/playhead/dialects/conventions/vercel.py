@@ -1,10 +1,14 @@
 """The Vercel AI SDK's own attributes. From version 7 it writes the GenAI ones."""
 
+from typing import TYPE_CHECKING
+
 from playhead.dialects.dialect import Dialect, Kind
-from playhead.dialects.node import Node
 from playhead.dialects.values import structure
 from playhead.protocols.content import present
 from playhead.session.jsontext import Json
+
+if TYPE_CHECKING:
+    from playhead.dialects.node import Node
 
 _CALLS = ("ai.generatetext", "ai.streamtext", "ai.generateobject", "ai.streamobject")
 _KINDS: dict[str, Kind] = {
@@ -17,7 +21,7 @@ _HOLDERS = ("ai.settings.context.", "ai.telemetry.metadata.")
 _KEYS = [f"{name}{suffix}" for name in ("conversation", "session", "thread", "chat") for suffix in ("Id", "_id")]
 
 
-def _translate(node: Node) -> dict[str, Json]:
+def _translate(node: "Node") -> dict[str, Json]:
     given = node.attributes
     reply = present(
         text=given.get("ai.response.text", given.get("ai.response.object", given.get("ai.result.text"))),

@@ -114,7 +114,7 @@ def _span(row: Row, trace: Row) -> Span:
 
 
 def _from_otlp(row: Row) -> Span:
-    request = from_json({"resourceSpans": [{"scopeSpans": [{"spans": [row.fields]}]}]}, TRACES.request)
+    request: Json = from_json({"resourceSpans": [{"scopeSpans": [{"spans": [row.fields]}]}]}, TRACES.request)
     (span,) = read_spans(request.resource_spans)
     if (len(span.trace_id), len(span.span_id)) != (32, 16):
         raise ValueError("not an OTLP span with both its ids")

@@ -21,7 +21,7 @@ def fingerprint(request: ModelRequest, masks: Masks) -> str:
 
 
 def changed_fields(actual: str, promoted: Iterable[str], unchecked: Collection[str]) -> list[str]:
-    """Those of the fields that the spans can't vouch for in which `actual` differs from the nearest promoted request."""
+    """The fields that the spans can't vouch for, and in which `actual` differs from the nearest promoted request."""
     doubted = {field for field in FIELDS if any(path.startswith(field) for path in unchecked)}
     changes = (
         [field for field, a, b in zip(FIELDS, actual.split("-"), known.split("-"), strict=False) if a != b]

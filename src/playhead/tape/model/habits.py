@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from playhead.session.messages import Message, ModelRequest
+from playhead.session.messages import Message, ModelRequest, new_messages
 from playhead.session.model import ModelCall, Session, ToolCall, Turn
-from playhead.tape.model.history import continues, new_messages
+from playhead.tape.model.history import continues
 from playhead.tape.model.masks import Masks
 
 

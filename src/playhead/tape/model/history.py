@@ -7,7 +7,7 @@ from playhead.experiment.tools import ToolRule
 from playhead.protocols.params import CONTINUATIONS
 from playhead.session.differences import differences
 from playhead.session.jsontext import Json, as_text, canonical, parse_or_text
-from playhead.session.messages import Message, ModelRequest
+from playhead.session.messages import Message, ModelRequest, new_messages
 from playhead.session.replay import Difference
 from playhead.tape.keys import comparable
 from playhead.tape.model.findings import Findings
@@ -49,17 +49,10 @@ def continues(request: ModelRequest) -> bool:
     return messages[0].role == "tool" or any(name in request.params for name in CONTINUATIONS)
 
 
-def new_messages(messages: list[Message]) -> list[Message]:
-    """What follows the model's last reply."""
-    start = len(messages)
-    while start and messages[start - 1].role != "assistant":
-        start -= 1
-    return messages[start:]
-
-
 def _in_call_order(messages: list[Message]) -> list[Message]:
     ordered: list[Message] = []
-    for is_result, run in groupby(messages, lambda message: message.role == "tool"):
+    for is_result, group in groupby(messages, lambda message: message.role == "tool"):
+        run = list(group)
         places = {call.id: place for place, call in enumerate(ordered[-1].calls)} if is_result and ordered else {}
         ordered += sorted(run, key=lambda result: places.get(result.call_id, 0)) if len(places) > 1 else run
     return ordered
