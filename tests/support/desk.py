@@ -4,7 +4,9 @@ import contextlib
 import functools
 import hashlib
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -65,6 +67,30 @@ def script_python(script):
     return environment(*tomllib.loads(re.sub(r"(?m)^# ?", "", block))["dependencies"])
 
 
+@functools.cache
+def conda_tool(package, program):
+    """A program from conda-forge, installed once."""
+    folder = CACHE / re.sub(r"\W", "-", package)
+    if not (folder / "bin" / program).exists():
+        subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package], check=True)
+    return str(folder / "bin" / program)
+
+
+@functools.cache
+def javascript_agents():
+    """Node, and a copy of the agents with their packages beside them."""
+    node, folder = conda_tool("nodejs=22", "node"), CACHE / "js"
+    shutil.copytree(DESK / "agents/js", folder, dirs_exist_ok=True)
+    if not (folder / "node_modules/.package-lock.json").exists():
+        path = {"PATH": f"{Path(node).parent}:{os.environ['PATH']}"}
+        install = [Path(node).with_name("npm"), "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]
+        subprocess.run(install, cwd=folder, env=os.environ | path, check=True)
+    return node, folder
+
+
 def agent_command(name):
+    if (DESK / f"agents/js/{name}.mjs").exists():
+        node, folder = javascript_agents()
+        return [node, str(folder / f"{name}.mjs")]
     script = DESK / "agents" / f"{name}.py"
     return [script_python(script), str(script)]

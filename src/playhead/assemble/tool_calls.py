@@ -36,11 +36,13 @@ class Use(Struct, eq=False):
 def find_uses(models: list[ModelReading], spans: list[ToolReading]) -> list[Use]:
     uses: list[Use] = []
     waiting: list[Use] = []
+    ran = {span.tool for span in spans}
     for reading in models:
         if waiting and reading.prompt:
             waiting = note_answers(waiting, reading.prompt.messages)
         calls = reading.call.reply.calls if reading.call.reply else []
-        asked = [Use(reading.node, reading, call) for call in calls if call.tool not in reading.output_tools]
+        # An output tool is the answer, and no step, unless a function ran for it.
+        asked = [Use(reading.node, reading, c) for c in calls if c.tool not in reading.output_tools or c.tool in ran]
         uses, waiting = uses + asked, waiting + asked
     return uses + [Use(span.node, span=span) for span in _note_spans(uses, spans)]
 
@@ -101,6 +103,7 @@ def as_step(use: Use, cut_lengths: set[int]) -> ToolCall:
         step.start_ns, step.span_id, step.call_id = at.start_ns, at.span_id, span.call_id
         step.error, step.error_type = span.error, span.error_type
         step.server, step.wire, step.delegates = span.server, span.wire, span.delegates
+        step.hook = None if request else _hook_for(span.node)
     if request:
         step.call_id = request.id or step.call_id
     asked = read_value(request.arguments) if request and request.arguments != UNRECORDED else None
@@ -120,6 +123,12 @@ def as_step(use: Use, cut_lengths: set[int]) -> ToolCall:
     use.fault = _fault(step, arguments, result, cut_lengths)
     step.unservable = use.fault and UNSERVABLE[use.fault]
     return step
+
+
+def _hook_for(node: Node) -> str | None:
+    if "langchain" in node.span.scope or "ls_retriever_name" in str(node.attributes):
+        return "langchain"
+    return "mcp" if "mcp.method.name" in node.attributes and node.span.scope != "playhead.proxy" else None
 
 
 def _best(*copies: Value | None) -> Value | None:

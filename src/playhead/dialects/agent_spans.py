@@ -46,7 +46,8 @@ def read_answer(node: Node, said: str | None) -> str | None:
         if said and decode(said) == value:
             return said
         if messages := messages_in(value):
-            last = messages[-1]
+            packed = [message for message in messages if message.role != "tool"][-1:]  # with a turn's calls and results
+            last = packed[0] if packed and said and packed[0].text.endswith(said) else messages[-1]
             if said and last.text.endswith(said):  # some run all of a turn's texts together
                 return said
             return last.text if last.role != "user" and not last.calls and not is_unrecorded(last) else None

@@ -65,7 +65,7 @@ async def forwarding(services: Services) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         for destination in services.settings.forward:
             export = await stack.enter_async_context(open_client(destination))
-            for signal in (signal for signal in SIGNALS if signal.name in destination.signals):
+            for signal in (signal for signal in SIGNALS.values() if signal.name in destination.signals):
                 queue = destination.queue(signal.name)
                 count = partial(services.metrics.count_forwarded, queue)
                 sender = Sender(services.store, destination, signal, export, count)

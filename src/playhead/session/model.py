@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
-from playhead.session.jsontext import Json
+from playhead.session.jsontext import Json, as_text
 from playhead.session.messages import Message, ModelRequest, Usage
 
 Route: TypeAlias = Literal["hook", "wire", "boundary", "agent"]
@@ -41,6 +41,7 @@ class ToolCall(Struct, tag="tool", tag_field="kind", kw_only=True):
     call_id: str | None = None
     requested: bool = True  # False where no structured model call asked for it
     delegates: bool = False  # model calls or tools ran inside it, as in a sub-agent
+    hook: str | None = None  # one that would intercept it even where no model asked for it
     server: str | None = None  # the MCP server or HTTP API, where known
     wire: Json = None  # the MCP or HTTP reply as the proxy recorded it
     agent: str | None = None
@@ -51,6 +52,13 @@ class ToolCall(Struct, tag="tool", tag_field="kind", kw_only=True):
     route: Route | None = None  # in a replay: where the call was intercepted
     source: Source | None = None  # in a replay: where its result came from
     flags: list[str] = []
+
+    def as_message(self) -> Message:
+        """The result as a model reads it."""
+        text = self.text
+        if text is None:
+            text = as_text(self.result) if self.error is None else f"Error: {self.error}"
+        return Message("tool", text, call_id=self.call_id, is_error=self.error is not None)
 
 
 Step: TypeAlias = ModelCall | ToolCall

@@ -69,5 +69,5 @@ class Stage:
                 )
             )
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.upstream.close()

@@ -81,6 +81,7 @@ class Take:
 
     def finish(self) -> Replay:
         """Call `stop` first if the agent failed."""
+        self.boundary.replies.finish()
         if self.tape.definitions:
             self.stage.check_tool_names()
         self.stop("completed")

@@ -62,7 +62,8 @@ async def _claim(take: Take, request: pb.ClaimRequest) -> Message:
 
 
 async def _decline(take: Take, request: pb.DeclineRequest) -> Message:
-    if take.claims.account_for(request.tool, request.call_id or None):
+    if call := take.claims.account_for(request.tool, request.call_id or None):
+        take.boundary.gatekeeper.declined(call)
         take.note(take.stage.masker.text(f"The agent turned down a call of {request.tool}: {request.reason}"))
     return pb.Empty()
 

@@ -41,6 +41,22 @@ class Journal:
         step.end_ns = step.end_ns or time.time_ns()
         self.turn.steps.append(step)
 
+    def first_unanswered(self) -> int | None:
+        """Counted from 1. A turn that the recording left without an answer needs none."""
+        recorded = self._recording.turns
+        for index in range(len(self.inputs)):
+            was = recorded[index] if index < len(recorded) else Turn()
+            turn = self.turns[index] if index < len(self.turns) else Turn()
+            if turn.steps and isinstance(last := turn.steps[-1], ToolCall) and was.steps and _is_tool(was.steps[-1]):
+                turn.output = turn.output or (last.as_message().text if was.output else "")  # a tool's own answer
+            if not turn.output and (was.output or not (was.steps or was.error)):
+                return index + 1
+        return None
+
+    def reached_the_end(self) -> bool:
+        """Whether as many steps were taken as were recorded."""
+        return 0 < len(self._recording.steps) == sum(len(turn.steps) for turn in self.turns)
+
     def session(self) -> Session:
         recording = self._recording
         session = Session(

@@ -84,6 +84,15 @@ class Tape:
         found = self._static(step, call, rule) if rule.policy == "static" else self._history(step, call, rule)
         return self._on_miss(step, found, rule) if isinstance(found, Miss) else found
 
+    def turned_down(self, call: ToolRequest) -> ToolCall:
+        """Journal a call that the agent itself refused to make, as its recording would."""
+        arguments = self._library.mask(call.arguments)
+        step = ToolCall(tool=call.tool, arguments=arguments, call_id=call.id, route="hook", flags=["turned down"])
+        self._journal.add(step)
+        unused = (entry for entry in self._own.of_tool(call.tool) if entry not in self._used)
+        self._used.update([entry for entry in unused if entry.call.arguments == arguments][:1])
+        return step
+
     def settle(self, step: ToolCall, result: Json = None, error: str | None = None, error_type: str = "") -> None:
         """Journal what came of a call that was run or invented."""
         step.result, step.error = self._library.mask([result, error])

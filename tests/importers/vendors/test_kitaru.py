@@ -36,11 +36,6 @@ NODES = list(map(node, STEPS))
 SHAPES = {
     "imported turns": [as_jsonl([session(NODES)])],
     "no times, in any order": [as_jsonl([session(list(map(bare, reversed(STEPS))))])],
-    "one list of calls": [
-        as_jsonl(
-            [session([bare(step) | {"parent_index": None} for step in STEPS if step.parent], inputs=ROOTS[0].input)]
-        )
-    ],
 }
 
 

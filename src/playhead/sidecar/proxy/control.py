@@ -62,7 +62,7 @@ class Control:
                 await socket.receive()
             finally:
                 del self._stages[name]
-                await stage.close()
+                await stage.aclose()
 
     def _build_stage(self, request: pb.StageRequest) -> tuple[Stage, list[Case]]:
         given = {key: value for key, value in jsontext.parse(request.experiment_json).items() if key in RUN_SECTIONS}
