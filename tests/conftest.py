@@ -1,8 +1,11 @@
 import os
+import sys
 
 import pytest
 
 from tests.support.desk import scripted_model
+from tests.support.project import OWN_AGENTS, Project
+from tests.support.puppet import puppet_model
 
 # A developer's own keys and endpoints must never reach a test.
 for name in list(os.environ):
@@ -20,3 +23,21 @@ def model():
 def _own_folder(tmp_path, monkeypatch):
     """The default store is under the working directory."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def puppet():
+    with puppet_model() as server:
+        yield server
+
+
+@pytest.fixture
+def plain(puppet):
+    """Record the hand-written agent, with a habit if one is given."""
+
+    def record(conversations=(["Refund A-1"], ["Refund A-5"]), **env):
+        project = Project([sys.executable, OWN_AGENTS / "plain.py"], puppet, **env)
+        project.answers = project.record(conversations)
+        return project
+
+    return record

@@ -12,6 +12,7 @@ from playhead.server import embedded
 from tests.support.desk import CONVERSATIONS
 from tests.support.processes import playhead, playhead_json
 
+OWN_AGENTS = Path(__file__).parents[1] / "agents/own"
 QUIET = {"MASTRA_TELEMETRY_DISABLED": "1", "TRACELOOP_TELEMETRY": "false", "FASTMCP_CHECK_FOR_UPDATES": "off"}
 
 

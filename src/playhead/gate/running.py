@@ -21,6 +21,7 @@ from playhead.gate.provenance import what_moved
 from playhead.gate.saving import Saver
 from playhead.gate.sides import candidate_of, variant_names
 from playhead.gate.summaries import summarise
+from playhead.runner.pool import shared_lessons
 from playhead.session.cases import Cohort
 from playhead.session.cohort_file import case_digest
 from playhead.session.errors import UsageError
@@ -54,7 +55,7 @@ async def run_experiment(
         raise UsageError("Shards count from 1: the shards of three are 1/3, 2/3 and 3/3.")
     cohort = cohort or load_cohort(experiment, store)
     promoted = None if options.once else find_baseline(experiment)
-    with shared_spend():
+    with shared_spend(), shared_lessons():
         async with open_bench(experiment, cohort, store) as bench, AsyncExitStack() as stack:
             baselines = Baselines(bench, promoted, stack, replayed=not options.once)
             kept = store if options.save else None

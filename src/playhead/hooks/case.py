@@ -90,6 +90,8 @@ def _start(order: dict[str, Any]) -> None:
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     sys.modules["__main__"] = main = type(sys)("__main__")
     main.__file__ = path
+    if "__mp_main__" in sys.modules:  # multiprocessing's name for it, set as that was imported
+        sys.modules["__mp_main__"] = main
     with open(path, "rb") as file:
         code = compile(file.read(), path, "exec", dont_inherit=True)
     exec(code, vars(main))

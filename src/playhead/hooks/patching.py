@@ -10,6 +10,7 @@ from typing import Any
 
 Patch = Callable[[Any], None]
 _patches: dict[str, list[Patch]] = {}
+import_order: dict[str, None] = {}  # by when each import began; `sys.modules` is by when it ended
 
 
 def on_import(*modules: str) -> Callable[[Patch], Patch]:
@@ -68,6 +69,7 @@ class _Loader:
 
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        import_order.setdefault(name)
         if name not in _patches:
             return None
         specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)

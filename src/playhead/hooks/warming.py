@@ -12,6 +12,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from .patching import import_order
+
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 
@@ -19,11 +21,11 @@ def what_was_used(environment: dict[str, str], argv_module: str | None) -> dict[
     """After a case: the libraries that it imported, in order, and the variables that it changed."""
     own = (argv_module or "").partition(".")[0]
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-    libraries = [name for name, file in files.items() if isinstance(file, str) and file.startswith(_LIBRARY_FOLDERS)]
-    shadowing = {name.partition(".")[0] for name in files.keys() - set(libraries) if files[name]}
+    libraries = {name for name, file in files.items() if isinstance(file, str) and file.startswith(_LIBRARY_FOLDERS)}
+    shadowing = {name.partition(".")[0] for name in files.keys() - libraries if files[name]}
     return {
-        "modules": [name for name in libraries if name.partition(".")[0] not in (own, "__main__")],
-        "own": sorted(shadowing - {"playhead_hooks", "sitecustomize", "__main__"}),
+        "modules": [name for name in list(import_order) if name in libraries and name.partition(".")[0] != own],
+        "own": sorted(shadowing - {"playhead_hooks", "sitecustomize", "__main__", "__mp_main__"}),
         "changed": [name for name in {*environment, *os.environ} if environment.get(name) != os.environ.get(name)],
     }
 
@@ -36,7 +38,7 @@ def warm(used: dict[str, list[str]]) -> str | None:
     kind.__getitem__ = lambda self, name: (read.add(name), get(self, name))[1]  # type: ignore[func-returns-value]
     gc.disable()
     try:
-        for name in sorted(used["modules"], key=lambda name: name.count(".")):
+        for name in used["modules"]:
             with suppress(Exception):  # the case will import it itself, and meet the same error if it is one
                 import_module(name)
     finally:

@@ -39,8 +39,8 @@ def print_run(console: Console, run: Run, every_case: bool = False) -> None:
     _say(console, f"{title} · {words.counted(len(run.cases), 'case')} against {header.baseline}\n", "bold")
     notable = [case for case in run.cases if every_case or case.change != "same"]
     for case in notable if every_case else notable[:_MOST_CASES]:
-        console.print(Text.assemble((case.change, f"bold {STYLES[case.change]}"), f" {words.visible(words.short_id(case.id))} ",
-                                    words.brief(case.input, 80)), soft_wrap=True)  # fmt: skip
+        title = f" {words.visible(words.short_id(case.id))} {words.brief(case.input, 80)}"
+        console.print(Text.assemble((case.change, f"bold {STYLES[case.change]}"), title), soft_wrap=True)
         for line in _case_lines(case):
             console.print(Text.assemble("  ", line), soft_wrap=True)
         console.print()

@@ -46,7 +46,7 @@ async def open_processes(
                 cold = await setting.start(wanted_kind(experiment.network))
             except NoNamespacesError:
                 cold = await setting.start("audit")
-            pool = Pool(cold, lambda: setting.start(setting.fence.kind), setting.program.is_forked, len(cases))
+            pool = Pool(cold, lambda: setting.start(setting.fence.kind), setting.program, len(cases))
             try:
                 yield Processes(setting, pool, fingerprints)
             finally:

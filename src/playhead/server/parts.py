@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
-from playhead.server import api, health, jobs, otlp_http
+from playhead.server import api, health, otlp_http
+from playhead.server.jobs import assembling, expiring, forwarding
 from playhead.server.services import Services
 
 # A handler finds `request.app[SERVICES]`, and begins with `await services.access.require(secret, scope)`.
@@ -11,7 +12,7 @@ ROUTES = [health.routes, otlp_http.routes, api.routes]
 
 # Each is entered before the ports open, and left after the last request is answered.
 JOBS: list[Callable[[Services], AbstractAsyncContextManager[object]]] = [
-    jobs.assembling,
-    jobs.expiring,
-    jobs.forwarding,
+    assembling,
+    expiring,
+    forwarding,
 ]

@@ -47,7 +47,6 @@ async def record(experiment: Experiment, agent: str, deliver: Deliver, socket: S
     spool = Spool(_SPOOL, deliver)
     client = aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
-        auto_decompress=False,
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(sock_connect=15),
     )
