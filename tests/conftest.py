@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.support.desk import scripted_model
+from tests.support.postgres import postgres_server
 from tests.support.project import OWN_AGENTS, Project
 from tests.support.puppet import puppet_model
 
@@ -41,3 +42,17 @@ def plain(puppet):
         return project
 
     return record
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def db(request, tmp_path):
+    """An empty store's location, on each database."""
+    return (
+        str(tmp_path / "store.db") if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    )

@@ -52,7 +52,7 @@ def test_previous_response_id(puppet, disabled):
 
 
 def test_structured_output(puppet):
-    project = record(puppet, "pydantic_ai_native", "typed.py", "structured")
+    project = record(puppet, "pydantic_ai_logfire", "typed.py", "structured")
     (case,) = project.run()["cases"]
     assert replay_of(case)["stdout"].splitlines() == project.answers
     (case,) = project.run(hooks={"disable": ["pydantic_ai"]}, exits=2)["cases"]
@@ -61,7 +61,7 @@ def test_structured_output(puppet):
 
 
 def test_an_output_function_is_a_real_tool(puppet):
-    project = record(puppet, "pydantic_ai_native", "typed.py", "pays")
+    project = record(puppet, "pydantic_ai_logfire", "typed.py", "pays")
     (case,) = project.run(exits=2)["cases"]
     assert "final_result" in case["reason"]
     assert project.tools_run() == []

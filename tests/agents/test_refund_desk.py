@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.desk import CONVERSATIONS, agent_command
+from tests.support.processes import playhead
 from tests.support.project import Project, replay_of, routes_of
 from tests.support.traces import PRODUCERS
 
@@ -78,4 +80,40 @@ def test_one_changed_word_goes_live(name, model):
             path.write_text(text.replace(old, new))
         (case,) = project.run()["cases"]
         assert field in replay_of(case)["went_live"]
+    assert project.tools_run() == []
+
+
+def test_an_mcp_agent_needs_no_hook_and_no_server(model):
+    project = recorded("pydantic_ai_mcp", model)
+    wire = {"mcp": {"desk": {"env": "DESK_MCP_URL"}}}
+    run = project.run(wire=wire, hooks={"disable": ["pydantic_ai", "mcp"]})
+    assert sorted(case["outputs"] for case in run["cases"]) == sorted(project.answers)
+    assert project.tools_run() == []
+
+
+def test_the_proposed_rule_resolves_a_reworded_query_and_not_another_amount(model):
+    project = recorded("pydantic_ai_native", model)
+    reworded = {"override": {"model": "reworded"}}
+    assert {case["status"] for case in project.run(exits=1, **reworded)["cases"]} >= {"diverged"}
+    rules = yaml.safe_load(playhead("misses").stdout)
+    assert list(rules["tools"]) == ["search_policy"]
+    assert {case["status"] for case in project.run(**reworded, **rules)["cases"]} == {"completed"}
+
+    cohort = playhead("cohort", "export", "all").stdout
+    Path("other.json").write_text(
+        cohort.replace('"amount": 61.5', '"amount": 6.15').replace('"amount":61.5', '"amount":6.15')
+    )
+    run = project.run(cohort="other.json", exits=2, **reworded, **rules)
+    assert [miss["tool"] for case in run["cases"] for miss in case["misses"]] == ["issue_refund"]
+
+
+def test_a_flaky_model_passes_against_itself_and_fails_against_a_careful_one(model):
+    project = Project(agent_command("plain_openai_otel_genai"), model)
+    orders = [number for number in range(1001, 1070) if number % 5][:50]
+    project.record([[f"Refund order A-{number}, it arrived damaged."] for number in orders])
+    Path("checks.py").write_text('def names_the_refund(session): return "R-" in session.output')
+    flaky = {"command": [*project.command, "{turns}"], "env": {"DESK_MODEL": "flaky"}}
+    settings = {"model": "live", "agent": flaky, "evaluators": ["checks.py:names_the_refund"], "gate": {"trials": 5}}
+    assert project.run(baseline=flaky, **settings)["verdict"] == "passed"
+    assert project.run(baseline=flaky | {"env": {}}, exits=1, **settings)["verdict"] == "regressed"
     assert project.tools_run() == []

@@ -55,7 +55,7 @@ class Project:
         self.write(**settings)
         done = playhead("run", "--json", *arguments, env=self.env | (env or {}), exits=None)
         result = json.loads(done.stdout) if done.stdout else {"cases": []}
-        told = [(case["reason"], replay_of(case).get("stderr", "")[-1500:]) for case in result.get("cases", ())]
+        told = [(case["reason"], replay_of(case).get("stderr", "")[-300:]) for case in result.get("cases", ())]
         assert done.returncode == exits, f"exit {done.returncode}: {done.stderr[-2000:]} {result.get('reason')} {told}"
         return result if done.stdout else done.stderr
 

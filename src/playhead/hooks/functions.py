@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .asking import Answer, running
-from .link import tell_runner
+from .link import sidecar, tell_runner
 from .patching import around, on_import
 
 
@@ -25,6 +25,8 @@ def watch(tool: str, target: str) -> None:
             _give_up(f"`hooks.functions` names {target}, but {module_name} has no {path}.")
         if not hasattr(getattr(owner, name), "invoke"):  # LangChain's own objects are hooked as they are
             _hook(tool, owner, name)
+            if sidecar["url"]:
+                tell_runner("hooked", tool=tool)
 
     script = os.path.splitext(os.path.basename(sys.argv[0] if sys.argv else ""))[0]
     if script == module_name:

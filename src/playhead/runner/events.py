@@ -18,6 +18,8 @@ async def handle_event(take: Take, request: web.BaseRequest) -> web.StreamRespon
             take.journal.begin_turn()
         case "answer":
             take.journal.turn.output = take.stage.masker.text(fields["text"].encode(errors="replace").decode())
+        case "hooked":
+            take.claims.wired.add(fields["tool"])
         case "mistake":
             take.stage.abort(UsageError(fields["message"]))
         case "blocked":

@@ -10,7 +10,7 @@ Kind: TypeAlias = Literal["hooked", "control_flow", "unhooked"]
 
 class Claims:
     def __init__(self, wired: set[str]) -> None:
-        self.wired = wired  # by the names that the model sees
+        self.wired = wired  # claimed in every request, by the names that the model sees
         self.released: list[ToolRequest] = []  # the boundary adds each hooked call that it hands to the agent
         self._waiting: list[dict[str, Kind]] = []
 

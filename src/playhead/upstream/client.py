@@ -80,7 +80,7 @@ class Upstream:
         self._client = self._client or aiohttp.ClientSession(
             timeout=_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar(), trust_env=True
         )
-        attempt = 0
+        attempt = failures = 0  # a wait for a rate limit is no failure
         while True:
             while (pause := self._paused_until.get(provider, 0) - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
@@ -91,14 +91,16 @@ class Upstream:
                     method, url, data=body or None, headers=headers, allow_redirects=False
                 )
             except aiohttp.ClientConnectionError:
-                if attempt >= _RETRIES:
+                if (failures := failures + 1) > _RETRIES:
                     raise
             else:
                 if response.status < 300:
                     return response
                 complaint = await response.text(errors="replace")
                 wait = _asked_wait(response.headers) or wait
-                if attempt >= _retries(response, complaint) or wait > _LONGEST_WAIT:
+                spent = attempt if response.status == 429 else failures
+                failures += response.status != 429
+                if spent >= _retries(response, complaint) or wait > _LONGEST_WAIT:
                     said = self.endpoints.without_keys(_complaint(complaint))[:500]
                     raise UpstreamError(
                         f"{url.host_port_subcomponent} answered {response.status}: {said}", response.status

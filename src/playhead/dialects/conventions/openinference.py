@@ -1,8 +1,16 @@
 """OpenInference. The importers use its names too, around each vendor's own payloads."""
 
-from playhead.dialects.dialect import Dialect
+from playhead.dialects.dialect import Dialect, Kind
+from playhead.session.span import Span
+
+
+def _classify(span: Span) -> Kind | None:
+    """A handoff's span doesn't name its tool, so the call is read from the model's messages."""
+    return "other" if span.name.startswith("handoff") and "openai_agents" in span.scope else None
+
 
 DIALECT = Dialect(
+    classify=_classify,
     name="OpenInference",
     rank=45,
     prefixes=("openinference.", "llm.", "input.", "output.", "tool.", "retrieval.", "graph.", "embedding."),

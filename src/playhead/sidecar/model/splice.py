@@ -43,7 +43,10 @@ def splice(protocol: Protocol, items: list[Body], handed: list[Handed], this_tur
             rest = _with_results(protocol, each.results, spliced[run.stop :])
             spliced[run.start :] = [*each.before, *(each.whole or spliced[run]), *rest]
         elif each.hides and replies and replies[-1].start and read[replies[-1].start - 1][-1:] == each.prompt:
-            raise LostAnchorError
+            # A sub-agent may be asked in the very same words, but its caller's reply to them was a call.
+            tools = [call.tool for item in read[replies[-1]] for message in item for call in message.calls]
+            if tools == [call.tool for call in each.reply.calls]:
+                raise LostAnchorError
     return spliced
 
 
