@@ -27,6 +27,7 @@ COMMANDS = {
     "promote": ("promote", "Make a run the baseline in the repository."),
     "misses": ("misses", "Explain a run's misses and propose rules."),
     "evaluate": ("evaluate", "Score stored sessions without replaying them."),
+    "review": ("review", "Queue sessions for people to label, and use their labels."),
     "calibrate": ("calibrate", "Measure an evaluator against review labels."),
     "proxy": ("proxy", "Run the sidecar on its own."),
     "tokens": ("tokens", "Create, list and revoke access tokens."),

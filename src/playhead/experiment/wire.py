@@ -56,6 +56,17 @@ class Wire(Section):
     def claimed_tools(self) -> set[str]:
         return {route.tool for api in self.http.values() for route in api.routes if route.claim}
 
+    def with_servers_of(self, other: "Wire") -> "Wire":
+        """These routes and names, added to the other's. Addresses and commands are the other's alone."""
+        mcp = {
+            name: server.model_copy(update=other.mcp.get(name, McpServer()).model_dump(include={"url", "command"}))
+            for name, server in self.mcp.items()
+        }
+        http = {
+            name: api.model_copy(update={"url": other.http.get(name, HttpApi()).url}) for name, api in self.http.items()
+        }
+        return Wire(mcp=other.mcp | mcp, http=other.http | http)
+
     def covers(self, tool: str, server: str | None) -> bool:
         """Whether a recorded call would come through one of these wires."""
         patterns = [server.prefix + name for server in self.mcp.values() for name in server.tools or ()]

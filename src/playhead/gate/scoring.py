@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from playhead.evaluate import Panel
 from playhead.gate.tasks import for_each
 from playhead.secrets import Masker
@@ -25,9 +27,7 @@ async def score_sessions(
     masker = Masker()
 
     async def score(case: Case) -> None:
-        scored[case.id] = scores = await panel.score(case.session, None, case.reference)
-        for each in scores:
-            each.value, each.explanation, each.error = masker.value([each.value, each.explanation, each.error])
+        scored[case.id] = scores = masked_scores(await panel.score(case.session, None, case.reference), masker)
         with suppress(NotFoundError):
             store.scores.add(case.session.id, scores)
 
@@ -38,3 +38,7 @@ async def score_sessions(
     if not scored:
         raise UsageError("There is no recorded session to score. `playhead sessions list` shows what there is.")
     return scored
+
+
+def masked_scores(scores: list[Score], masker: Masker) -> list[Score]:
+    return msgspec.convert(masker.value(msgspec.to_builtins(scores)), list[Score])

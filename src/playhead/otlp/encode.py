@@ -25,7 +25,7 @@ def encode(spans: Iterable[Span]) -> ExportTraceServiceRequest:
         key = (jsontext.dump(span.resource), span.scope)
         if key not in groups:
             resource_spans = request.resource_spans.add()
-            _add_attributes(resource_spans.resource.attributes, span.resource)
+            add_attributes(resource_spans.resource.attributes, span.resource)
             groups[key] = resource_spans.scope_spans.add()
             groups[key].scope.name = span.scope
         _add_span(groups[key], span)
@@ -43,16 +43,16 @@ def _add_span(group: trace_pb2.ScopeSpans, span: Span) -> None:
         end_time_unix_nano=span.end_ns,
         dropped_attributes_count=span.dropped_attributes,
     )
-    _add_attributes(encoded.attributes, span.attributes)
+    add_attributes(encoded.attributes, span.attributes)
     for event in span.events:
-        _add_attributes(encoded.events.add(name=event.name, time_unix_nano=event.time_ns).attributes, event.attributes)
+        add_attributes(encoded.events.add(name=event.name, time_unix_nano=event.time_ns).attributes, event.attributes)
     if span.failed:
         encoded.status.code = trace_pb2.Status.STATUS_CODE_ERROR
     if span.status_message:
         encoded.status.message = span.status_message
 
 
-def _add_attributes(target: RepeatedCompositeFieldContainer[KeyValue], attributes: dict[str, Json]) -> None:
+def add_attributes(target: RepeatedCompositeFieldContainer[KeyValue], attributes: dict[str, Json]) -> None:
     for key, value in attributes.items():
         if isinstance(value, str):
             target.add(key=key).value.string_value = value

@@ -7,7 +7,7 @@ from playhead.session.jsontext import Json, as_text
 from playhead.session.messages import Usage
 from playhead.session.model import ToolCall
 from playhead.session.replay import Difference, Replay
-from playhead.session.runs import CheckSummary, Estimate, Run, SideTotals
+from playhead.session.runs import CaseResult, CheckResult, CheckSummary, Estimate, Run, SideTotals, Tally
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 _SOURCES = {
@@ -36,6 +36,10 @@ def brief(value: Json, width: int = 100) -> str:
 def short_id(name: str) -> str:
     """A dataset's own ids stay whole."""
     return name[:12] if re.fullmatch("[0-9a-f]{32}", name) else name
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9_]+", text.lower()))[:50].rstrip("-") or "problem"
 
 
 def counted(number: int, noun: str) -> str:
@@ -87,6 +91,17 @@ def estimate(check: CheckSummary, side: Estimate) -> str:
     if side.pass_k is not None and check.k > 1:
         text += f", pass^{check.k} {side.pass_k:.0%}"
     return text + (f", {counted(side.errors, 'error')}" if side.errors else "")
+
+
+def tally(check: CheckResult, side: Tally) -> str:
+    if side.mean is None:
+        return "–"
+    return f"{side.mean * side.trials:.0f}/{side.trials}" if check.kind == "bool" else f"{side.mean:.3g}"
+
+
+def moves(case: CaseResult) -> list[tuple[str, str]]:
+    """Each check that this case won or lost, as the run's counts of better and worse cases have it."""
+    return [("better" if check.moved > 0 else "worse", check.name) for check in case.checks if check.moved]
 
 
 def check_row(check: CheckSummary) -> list[str]:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from functools import partial
 
 from playhead.forward.clients import open_client
+from playhead.forward.destination import queues_by_signal
 from playhead.forward.sender import Sender
 from playhead.otlp.signals import SIGNALS
 from playhead.server.logs import Outage
@@ -70,4 +71,18 @@ async def forwarding(services: Services) -> AsyncIterator[None]:
                 count = partial(services.metrics.count_forwarded, queue)
                 sender = Sender(services.store, destination, signal, export, count)
                 await stack.enter_async_context(repeating(f"forwarding to {queue}", sender.step))
+        yield
+
+
+@asynccontextmanager
+async def evaluating(services: Services) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        for rule in services.settings.online:
+            from playhead.online.worker import Worker
+
+            queues = queues_by_signal(services.settings.forward).get("logs", [])
+            worker = stack.enter_context(
+                closing(Worker(rule, services.settings.folder, services.store, services.masker, queues))
+            )
+            await stack.enter_async_context(repeating(f"the rule {rule.name}", worker.step))
         yield

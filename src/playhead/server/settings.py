@@ -10,6 +10,7 @@ from playhead.experiment.mistakes import explain
 from playhead.experiment.section import Section
 from playhead.experiment.yaml_file import read_yaml
 from playhead.forward.destination import Destination
+from playhead.online.rule import Rule
 from playhead.otlp.requests import MAX_REQUEST_BYTES
 from playhead.session import jsontext
 from playhead.session.errors import UsageError
@@ -37,6 +38,7 @@ class Settings(Section):
     retention_days: float | None = Field(None, gt=0, le=36500)
     forward: list[Destination] = []
 
+    online: list[Rule] = []
     max_request_mib: int = Field(MAX_REQUEST_BYTES // MIB, ge=1, le=1024)
     max_pending_mib: int = Field(96, ge=1)
     drain_seconds: float = Field(20, ge=0)
@@ -64,6 +66,8 @@ class Settings(Section):
             raise ValueError("TLS needs both `tls_cert` and `tls_key`")
         if len({destination.label for destination in self.forward}) < len(self.forward):
             raise ValueError("Two entries of `forward` have the same endpoint or name. Give each its own `name`")
+        if len({rule.name for rule in self.online}) < len(self.online):
+            raise ValueError("Two rules under `online` have the same name. Give each its own")
         return self
 
 

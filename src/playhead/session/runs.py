@@ -54,6 +54,7 @@ class CheckResult(Struct, kw_only=True):
     baseline: Tally = field(default_factory=Tally)
     candidate: Tally = field(default_factory=Tally)
     p_value: float | None = None
+    moved: int = 0  # 1 for a win and -1 for a loss, which may be noise
 
 
 class CaseResult(Struct, kw_only=True):

@@ -13,8 +13,10 @@ from playhead.store.assembly import Assembly
 from playhead.store.cohorts import Cohorts
 from playhead.store.database import DEFAULT_PATH, Database, StoreUnavailableError
 from playhead.store.formats import bring_up_to_date
+from playhead.store.online import Online
 from playhead.store.outbox import Outbox
 from playhead.store.retention import Retention
+from playhead.store.reviews import Reviews
 from playhead.store.runs import Runs
 from playhead.store.scores import Scores
 from playhead.store.sessions import Sessions
@@ -34,6 +36,8 @@ class Store:
     outbox: Outbox
     assembly: Assembly
     retention: Retention
+    reviews: Reviews
+    online: Online
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -47,6 +51,8 @@ class Store:
         self.scores = Scores(database, self.sessions)
         self.tokens = Tokens(database)
         self.outbox = Outbox(database)
+        self.reviews = Reviews(database)
+        self.online = Online(database)
         self.retention = Retention(database, self.assembly)
 
     def ping(self) -> None:

@@ -70,6 +70,14 @@ class Cohorts:
         return self._write(name, self._freeze(sessions), read_ns, label, keep=True)
 
     @scope("write")
+    def put(self, name: str, sessions: Sequence[str]) -> CohortVersion:
+        """Add to a cohort, making it if there is none."""
+        try:
+            return self.add(name, sessions)
+        except NotFoundError:
+            return self.create(name, sessions)
+
+    @scope("write")
     def save(self, name: str, given: Sequence[Case], label: str | None = None, keep: bool = False) -> CohortVersion:
         """A version of ready cases, such as a dataset's. With `keep` they join the newest version's."""
         for case_id, count in Counter(case.id for case in given).items():

@@ -21,7 +21,7 @@ from playhead.sidecar.wire import mcp
 
 PREFIX = "/playhead.v1.Proxy/"
 # All that a run may set. Addresses and commands come only from the proxy's own file.
-RUN_SECTIONS = {"cohort", "override", "model", "prompt", "live", "tools", "mask"}
+RUN_SECTIONS = {"wire", "cohort", "override", "model", "prompt", "live", "tools", "mask"}
 
 M = TypeVar("M", bound=Message)
 
@@ -67,7 +67,8 @@ class Control:
     def _build_stage(self, request: pb.StageRequest) -> tuple[Stage, list[Case]]:
         given = {key: value for key, value in jsontext.parse(request.experiment_json).items() if key in RUN_SECTIONS}
         own = self._standing.experiment
-        experiment = Experiment.model_validate(given | {"agent": "recorded", "wire": own.wire, "folder": own.folder})
+        experiment = Experiment.model_validate(given | {"agent": "recorded", "folder": own.folder})
+        experiment = experiment.model_copy(update={"wire": experiment.wire.with_servers_of(own.wire)})
         cases = [
             Case(id=case.id, session=packing.unpack(jsontext.parse(case.session_json)), recorded=case.recorded)
             for case in request.cases

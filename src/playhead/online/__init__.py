@@ -1,0 +1,1 @@
+"""Scoring production sessions as they finish, and acting on the scores."""
