@@ -29,8 +29,6 @@ from playhead.store import Store, open_store
 from playhead.store.cohorts import CohortVersion
 from playhead.store.remote import connect
 
-__all__ = ["Playhead", "SessionFilter"]
-
 Source = str | Path | dict[str, Json]  # an experiment's file, or its settings
 
 

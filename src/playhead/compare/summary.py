@@ -9,16 +9,20 @@ from playhead.compare.cases import Weighed
 from playhead.compare.checks import Check, Kind, Series
 from playhead.session.runs import CaseResult, CheckSummary, Estimate, SideTotals, Trial
 
+Moves = dict[tuple[str, str], int]  # by case and check: 1 for a win, -1 for a loss
 
-def summarise_checks(cases: list[Weighed]) -> list[CheckSummary]:
+
+def summarise_checks(cases: list[Weighed]) -> tuple[list[CheckSummary], Moves]:
+    moves: Moves = {}
     found: dict[tuple[str, Kind], list[tuple[CaseResult, Check]]] = {}
     for weighed in cases:
         for check in weighed.checks:
             found.setdefault((check.name, check.kind), []).append((weighed.case, check))
-    return [_summary(checks, len(cases)) for checks in found.values()] + _transitions([item.case for item in cases])
+    summaries = [_summary(checks, len(cases), moves) for checks in found.values()]
+    return summaries + _transitions([item.case for item in cases]), moves
 
 
-def _summary(found: list[tuple[CaseResult, Check]], size: int) -> CheckSummary:
+def _summary(found: list[tuple[CaseResult, Check]], size: int, moves: Moves) -> CheckSummary:
     checks = [check for _, check in found]
     first = checks[0]
     summary = CheckSummary(name=first.name, kind=first.kind, noisy=any(check.candidate.noisy for check in checks))
@@ -28,9 +32,14 @@ def _summary(found: list[tuple[CaseResult, Check]], size: int) -> CheckSummary:
     if any(check.baseline.version is not None for check in checks):
         summary.baseline = _estimate([(case.baseline, check.baseline) for case, check in found], first, size, summary.k)
     pairs = [(check.baseline.values(their_k), check.candidate.values(summary.k)) for check in checks]
-    if gains := [fmean(ours) - fmean(theirs) for theirs, ours in pairs if theirs and ours]:
-        summary.wins = sum(exact.exceeds(gain, first.tolerance) for gain in gains)
-        summary.losses = sum(exact.exceeds(-gain, first.tolerance) for gain in gains)
+    paired = zip((case.id for case, _ in found), pairs, strict=True)
+    by_case = {name: fmean(ours) - fmean(theirs) for name, (theirs, ours) in paired if theirs and ours}
+    if gains := list(by_case.values()):
+        ways = [
+            int(exact.exceeds(gain, first.tolerance)) - int(exact.exceeds(-gain, first.tolerance)) for gain in gains
+        ]
+        moves |= {(name, first.name): way for name, way in zip(by_case, ways, strict=True)}
+        summary.wins, summary.losses = ways.count(1), ways.count(-1)
         summary.difference = first.sign * fmean(gains)
         if not summary.noisy:
             summary.interval = (summary.difference, summary.difference)

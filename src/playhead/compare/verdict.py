@@ -40,11 +40,15 @@ def judge(run: Run) -> Run:
     """Work out every result afresh from the trials, so that a run can be judged again after a merge."""
     weighed, samples = _weigh(run)
     cases = sorted((judge_case(item, run.header.scores_cases) for item in weighed), key=_worst_first)
+    summaries, moves = summarise_checks(weighed)
+    for case in cases:
+        for check in case.checks:
+            check.moved = moves.get((case.id, check.name), 0)
     counts = Counter(case.change for case in cases)
     header = replace(
         run.header,
         counts={change: counts[change] for change in WORST_FIRST},
-        checks=_with_cohort_tests(summarise_checks(weighed), run.header, samples),
+        checks=_with_cohort_tests(summaries, run.header, samples),
         candidate_totals=side_totals([case.candidate for case in cases]),
         baseline_totals=side_totals([case.baseline for case in cases]),
     )
