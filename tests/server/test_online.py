@@ -41,7 +41,8 @@ def receiver():
 
 def test_a_rule_scores_each_session_once_across_replicas_and_acts_on_failures(db):
     Path("checks.py").write_text(
-        "def found(session):\n    open('scored', 'a').write(session.id + '\\n')\n    return session.tool_calls[0].result == 'ok'"
+        "def found(session):\n    open('scored', 'a').write(session.id + '\\n')\n"
+        "    return session.tool_calls[0].result == 'ok'"
     )
     with open_store(db) as store:
         store.reviews.create(Investigation(name="triage", rubric=[Question(name="why", kind="text")]), [])

@@ -44,7 +44,8 @@ def _of_turns(session: Session, models: list[ModelReading] | None, nodes: list[N
         elif not turn.input and (models or not turn.steps):
             cause = (models[0].request_damage if models else None) or "content_off"
             yield Problem(cause, f"The spans don't hold the input of turn {number}.", _remedy(cause, node))
-    if models and models[0].prompt and any(message.role == "assistant" for message in models[0].prompt.messages):
+    opening = next((call.request.messages or [] for call in session.model_calls), [])
+    if any(message.role == "assistant" for message in opening):
         message = "The first request already holds replies, so earlier turns may be missing."
         yield Problem("history_missing", message, _remedy("history_missing", node), blocking=False)
 

@@ -10,13 +10,13 @@ from playhead.assemble.model_calls import read_model_calls
 from playhead.assemble.problems import find_problems
 from playhead.assemble.tool_calls import Use, as_step, find_uses
 from playhead.assemble.tool_spans import read_tool_spans
-from playhead.assemble.transcript import read_transcript
+from playhead.assemble.transcript import read_transcript, turns_in
 from playhead.assemble.tree import plant, without_resent
 from playhead.assemble.turns import as_turn, split_turns
 from playhead.dialects.model_spans import ModelReading, span_usage
 from playhead.dialects.node import Node
 from playhead.session import jsontext, packing
-from playhead.session.messages import Usage
+from playhead.session.messages import Usage, new_messages
 from playhead.session.model import Problem, Session, ToolCall, Turn
 from playhead.session.span import Span
 
@@ -74,4 +74,18 @@ def _read_turns(nodes: list[Node], models: list[ModelReading]) -> tuple[list[Tur
     asked: defaultdict[ModelReading | None, list[Use]] = defaultdict(list)
     for use in steps:
         asked[use.asker].append(use)
-    return [as_turn(stretch, steps, asked) for stretch in split_turns(nodes, models, asked[None])], steps
+    turns = [as_turn(stretch, steps, asked) for stretch in split_turns(nodes, models, asked[None])]
+    return _with_lost_start(turns, steps, models[0]) if models and not asked[None] else (turns, steps)
+
+
+def _with_lost_start(
+    turns: list[Turn], steps: dict[Use, ToolCall], first: ModelReading
+) -> tuple[list[Turn], dict[Use, ToolCall]]:
+    """Where the first request already brings tool results, the steps before it are read from its history."""
+    messages = first.call.request.messages or []
+    if not any(message.role == "tool" for message in new_messages(messages)):
+        return turns, steps
+    asked = max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
+    (lost, *_), recovered = turns_in(first.call.request, first.node, asked)
+    turns[0].input, turns[0].steps = turns[0].input or lost.input, lost.steps + turns[0].steps
+    return turns, recovered | steps

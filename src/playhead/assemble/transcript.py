@@ -1,5 +1,7 @@
 """A session from a bare list of chat messages."""
 
+from msgspec.structs import replace
+
 from playhead import protocols
 from playhead.assemble.tool_calls import Use, as_step, note_answers
 from playhead.dialects.history import read_system, read_tools
@@ -15,15 +17,21 @@ def read_transcript(node: Node) -> tuple[list[Turn], dict[Use, ToolCall]]:
     given = as_object(jsontext.parse(node.facts["transcript"]))
     read = [message for item in as_list(given.get("messages")) for message in read_item(item) or ()]
     whole = protocols.conversation(read, read_system(given.get("system")))
-    messages, tools = whole.messages or [], read_tools(given.get("tools"))
+    whole.model, whole.tools = string(given.get("model")), read_tools(given.get("tools"))
+    return turns_in(whole, node)
+
+
+def turns_in(whole: ModelRequest, node: Node, start: int = 0) -> tuple[list[Turn], dict[Use, ToolCall]]:
+    """What a history shows to have happened, from its message number `start`."""
+    messages = whole.messages or []
     turns: list[Turn] = []
     steps: dict[Use, ToolCall] = {}
-    for at, message in enumerate(messages):
+    for at, message in enumerate(messages[start:], start):
         if message.role == "user" or not turns:
             turns.append(Turn(input=message.text if message.role == "user" else ""))
         if message.role != "assistant":
             continue
-        request = ModelRequest(string(given.get("model")), whole.system, messages[:at], tools)
+        request = replace(whole, messages=messages[:at])
         finish = "tool_calls" if message.calls else "stop"
         turns[-1].steps.append(ModelCall(request=request, reply=message, finish_reason=finish))
         turns[-1].output = "" if message.calls else message.text

@@ -4,6 +4,7 @@ from urllib.parse import quote, unquote
 
 from aiohttp import web
 
+from playhead.review.notes import pinned
 from playhead.server.pages.page import Visit, go_to, page
 from playhead.session.errors import UsageError
 from playhead.session.reviews import Investigation, Label, Note, Question
@@ -96,7 +97,7 @@ def answer(visit: Visit) -> web.Response:
     if "note" in given:
         note = Note(session_id=session_id, reviewer=reviewer, by="person", text=given["note"])
         note.pointer, note.start, note.end = given.get("pointer", ""), visit.number("start"), visit.number("end")
-        reviews.add_note(name, note)
+        reviews.add_note(name, pinned(note, visit.store.sessions.get(session_id)))
         return go_to("review", name, session_id)
     if "skip" in given:
         reviews.release(name, session_id, reviewer, skip=True)
