@@ -44,6 +44,8 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 @click.option("--resume", metavar="RUN", is_flag=False, flag_value="latest", help="Go on with an interrupted run.")
 @click.option("--concurrency", type=click.IntRange(min=1), help="How many cases at once.")
 @click.option("--save/--no-save", default=True, help="Keep the run in the store.")
+@click.option("--kubernetes", "in_cluster", is_flag=True, help="Run it as an Indexed Job, as `kubernetes:` says.")
+@click.option("--pod", type=Path, hidden=True, help="Be the sidecar of such a Job, with this shared folder.")
 @from_step_option
 @report_options
 @store_options
@@ -55,6 +57,8 @@ def command(
     resume: str | None,
     concurrency: int | None,
     save: bool,
+    in_cluster: bool,
+    pod: Path | None,
     from_step: int | None,
     reports: Reports,
     location: StoreLocation,
@@ -64,6 +68,19 @@ def command(
     experiment = experiment.model_copy(update={"concurrency": concurrency or experiment.concurrency})
     earlier = find_run(resume, location) if resume else None
     options = Options(name=name, variant=variant, shard=shard, resume=earlier, save=save)
+    if pod:
+        from playhead.kubernetes.pod import serve_pod
+
+        return serve_pod(experiment, options, pod, lambda: location.open())
+    if in_cluster:
+        from playhead.kubernetes.job import run_in_cluster
+
+        if not location.server or shard or resume:
+            raise click.UsageError("--kubernetes needs --server, and takes neither --shard nor --resume.")
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        with location.open() as server, progress_bar("Shards") as show:
+            runs = run_in_cluster(experiment, server, options, show)
+        return reports.deliver(runs)
     with store_for(experiment, location, save) as store:
         return reports.deliver(run_with_progress(experiment, store, options))
 

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from playhead.experiment.agent import Agent, Hooks, Network
 from playhead.experiment.evaluators import EvaluatorSpec
 from playhead.experiment.gate import Gate, Variant
+from playhead.experiment.kubernetes import Kubernetes
 from playhead.experiment.mistakes import explain
 from playhead.experiment.model import Live, Override, Prompt
 from playhead.experiment.section import Section
@@ -37,6 +38,7 @@ class Experiment(Section):
     mask: list[str] = []
     evaluators: list[EvaluatorSpec] = []
     gate: Gate = Field(default_factory=Gate)
+    kubernetes: Kubernetes | None = None
     timeout: float = Field(120, gt=0)
     concurrency: int | None = Field(None, ge=1)
     folder: Path = Field(default_factory=Path.cwd, exclude=True)  # paths are relative to it, and the agent starts in it

@@ -27,8 +27,8 @@ def digest(value: Json) -> str:
 
 
 def settings_of(experiment: Experiment) -> dict[str, Json]:
-    """Without `concurrency`, which changes no result."""
-    return experiment.model_dump(mode="json", exclude_unset=True, exclude={"concurrency"}, by_alias=True)
+    """Without `concurrency` and `kubernetes`, which say only where and how fast it runs."""
+    return experiment.model_dump(mode="json", exclude_unset=True, exclude={"concurrency", "kubernetes"}, by_alias=True)
 
 
 def command_of(experiment: Experiment) -> list[str]:

@@ -1,7 +1,7 @@
 """The process that every case is forked from. It holds third-party imports, and nothing of the agent's own.
 
-Its standard input is a socket. Each byte on it comes with a channel: "f" forks a case, "w" imports modules. When it
-closes, however the runner ended, every process started from here is killed.
+Its standard input is a socket. On it, "f" forks a case, "w" imports modules and "k" kills a case. When it closes,
+however the runner ended, every process started from here is killed.
 """
 
 from __future__ import annotations
@@ -56,7 +56,11 @@ def _serve(control: socket.socket, channels: dict[int, socket.socket]) -> list[i
         order, descriptors, _, _ = socket.recv_fds(control, 1, 3)
         if not order:
             return []
-        if order == b"w":
+        if order == b"k":
+            process = int.from_bytes(control.recv(4, socket.MSG_WAITALL), "big")
+            if process in channels:
+                _kill(-process)
+        elif order == b"w":
             with socket.socket(fileno=descriptors[0]) as channel:
                 _send(channel, warming.warm(json.loads(channel.makefile("rb").readline())))
         elif process := os.fork():

@@ -2,14 +2,13 @@
 
 import asyncio
 import os
-import signal
 import socket
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO, Self
 
+from playhead.runner.host import Host
 from playhead.session import jsontext
 from playhead.session.errors import PlayheadError
 from playhead.session.jsontext import Json
@@ -31,6 +30,7 @@ class Child:
         self.used: Json = None  # what it imported, if it was asked to say
         self.outputs = [tempfile.TemporaryFile(), tempfile.TemporaryFile()]  # noqa: SIM115
         self.channel, self.far_end = socket.socketpair()
+        self.launcher: Launcher | None = None
         self._process: int | None = None
 
     async def begin(self) -> None:
@@ -66,9 +66,8 @@ class Child:
         return _tail(self.outputs[0]), _tail(self.outputs[1])
 
     def close(self) -> None:
-        if self._process:
-            with suppress(OSError):
-                os.killpg(self._process, signal.SIGKILL)
+        if self._process and self.launcher:
+            self.launcher.kill(self._process)
         for file in self.outputs:
             file.close()
         for each in (*self.listeners, self.channel):
@@ -76,19 +75,15 @@ class Child:
 
 
 class Launcher:
-    def __init__(self, process: asyncio.subprocess.Process, control: socket.socket) -> None:
+    def __init__(self, process: asyncio.subprocess.Process | None, control: socket.socket) -> None:
         self._process = process
         self._control = control
 
     @classmethod
-    async def start(cls, interpreter: str, folder: Path, environment: dict[str, str]) -> Self:
+    async def start(cls, host: Host, interpreter: str, environment: dict[str, str]) -> Self:
         control, far_end = socket.socketpair()
         with far_end, tempfile.TemporaryFile() as said:
-            # In a session of its own, so that Ctrl-C reaches only the runner, and this outlives it to clean up.
-            process = await asyncio.create_subprocess_exec(
-                *(interpreter, "-c", _START),
-                stdin=far_end.fileno(), stdout=said, stderr=said, cwd=folder, env=environment, start_new_session=True,
-            )  # fmt: skip
+            process = await host.spawn([interpreter, "-c", _START], environment, far_end.fileno(), said.fileno())
             far_end.close()
             control.setblocking(False)
             launcher = cls(process, control)
@@ -103,7 +98,13 @@ class Launcher:
 
     async def fork(self, child: Child) -> None:
         self._send(b"f", [child.far_end, *child.outputs])
+        child.launcher = self
         await child.begin()
+
+    def kill(self, process: int) -> None:
+        """By way of the launcher, since the id may belong to another container."""
+        with suppress(OSError):
+            self._control.sendall(b"k" + process.to_bytes(4))
 
     async def warm(self, used: Json) -> str | None:
         """Return why cases must not be forked from this process any more, if that is so."""
@@ -119,6 +120,8 @@ class Launcher:
 
     async def close(self) -> None:
         self._control.close()
+        if self._process is None:
+            return
         try:
             await asyncio.wait_for(self._process.wait(), 3)
         except TimeoutError:  # it is importing, or an import has started a thread

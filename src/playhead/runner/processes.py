@@ -8,11 +8,11 @@ from contextlib import aclosing, asynccontextmanager, closing
 from functools import partial
 from pathlib import Path
 
-from playhead import hooks
 from playhead.experiment.agent import CommandAgent, FunctionAgent
 from playhead.experiment.file import Experiment
 from playhead.runner.events import handle_event
 from playhead.runner.fence import NAMES, OWN_PORTS, Fence, Kind, build_fence, wanted_kind
+from playhead.runner.host import current_host
 from playhead.runner.launcher import Child, Launcher, NoNamespacesError
 from playhead.runner.pool import Pool
 from playhead.runner.program import Program, program_of
@@ -27,7 +27,6 @@ from playhead.sidecar.stage import Stage
 from playhead.sidecar.take import Take
 from playhead.sidecar.telemetry import Telemetry
 
-_BOOT = Path(hooks.__file__).parent / "boot"
 _GRACE = 3.0  # seconds for an agent to end by itself, once its replay is decided
 _NO_FENCE = (
     "This machine allows no network namespaces, and the audit hook can only fence a Python program. Start the agent "
@@ -64,9 +63,10 @@ class _Setting:
         self.stage = stage
         self._scratch = scratch
         self._sessions = [case.session for case in cases[:100]]
-        self._inherited = {name: value for name, value in os.environ.items() if not name.startswith("PLAYHEAD_")}
+        self.host = host = current_host(stage.experiment.folder)
+        self._inherited = {name: value for name, value in host.environment.items() if not name.startswith("PLAYHEAD_")}
         self._inherited |= agent.env
-        self.program: Program = program_of(agent, stage.experiment.folder, self._inherited)
+        self.program: Program = program_of(agent, host, self._inherited)
 
     def variables(self, url: str) -> dict[str, str]:
         own = self.program.agent.env
@@ -77,7 +77,9 @@ class _Setting:
     async def start(self, kind: Kind) -> Launcher:
         experiment = self.stage.experiment
         if kind == "audit" and not self.program.is_python:
-            raise UsageError(_NO_FENCE)
+            if not self.host.outer_fence:
+                raise UsageError(_NO_FENCE)
+            kind = "open"
         self.fence = build_fence(kind, experiment.network)
         settings = self.fence.settings(self._scratch)
         # An MCP server that is the sidecar already asks the tape.
@@ -85,9 +87,9 @@ class _Setting:
         settings |= {"disable": disabled, "functions": experiment.hooks.named}
         environment = self._inherited | self.variables(f"http://127.0.0.1:{OWN_PORTS[0] if kind == 'namespace' else 9}")
         del environment["PLAYHEAD_SIDECAR"]  # until a case is forked there is nobody to ask
-        path = os.pathsep.join(filter(None, [str(_BOOT), environment.get("PYTHONPATH")]))
+        path = os.pathsep.join(filter(None, [str(self.host.hooks / "boot"), environment.get("PYTHONPATH")]))
         environment |= {"PYTHONPATH": path, "PLAYHEAD_HOOKS": dump(settings)}
-        return await Launcher.start(self.program.interpreter, experiment.folder, environment)
+        return await Launcher.start(self.host, self.program.interpreter, environment)
 
 
 class Processes:
@@ -137,7 +139,8 @@ class Processes:
 
     def _conclude(self, take: Take, telemetry: Telemetry, code: int | None) -> None:
         replay, is_function = take.replay, isinstance(self._setting.program.agent, FunctionAgent)
-        replay.fence = NAMES[self._setting.fence.kind]
+        kind, outer = self._setting.fence.kind, self._setting.host.outer_fence
+        replay.fence = NAMES[kind] if not outer else outer if kind == "open" else f"{outer} and {NAMES[kind]}"
         if self._pool.cold_because:
             take.note(f"Each case imported the agent's libraries afresh, since {self._pool.cold_because}.")
         telemetry.reconcile(take, knows_answers=is_function)

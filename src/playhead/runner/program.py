@@ -2,13 +2,10 @@
 
 import os
 import re
-import shutil
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from playhead.experiment.agent import CommandAgent, FunctionAgent
-from playhead.session.errors import UsageError
+from playhead.runner.host import Host
 from playhead.session.jsontext import Json, dump
 from playhead.session.model import Session
 
@@ -34,27 +31,17 @@ class Program:
         return {"module": rest[0], "arguments": rest[1:]} if first == "-m" else {"script": first, "arguments": rest}
 
 
-def program_of(agent: CommandAgent | FunctionAgent, folder: Path, environment: dict[str, str]) -> Program:
+def program_of(agent: CommandAgent | FunctionAgent, host: Host, environment: dict[str, str]) -> Program:
     if isinstance(agent, FunctionAgent):
-        return Program(agent, _find(agent.python or sys.executable, folder, environment), True, True)
-    path = _find(agent.command[0], folder, environment)
+        return Program(agent, host.find(agent.python or host.python, environment), True, True)
+    path = host.find(agent.command[0], environment)
     if not _PYTHON.fullmatch(os.path.basename(path)):
-        with open(path, "rb") as file:
-            first_line = file.readline(256)
-        return Program(agent, sys.executable, False, first_line.startswith(b"#!") and b"python" in first_line)
+        return Program(agent, host.python, False, host.is_python_script(path))
     first, *rest = [*agent.command[2 if agent.command[1:2] == ["-u"] else 1 :], ""]
-    if first and not first.startswith("-") and "{" not in first and not (folder / first).exists():
-        raise UsageError(f"The agent's script {first} is not in {folder}, which its command starts in.")
-    if (first == "-m" and any(rest)) or (first and (folder / first).is_file()):
+    is_script = bool(first) and not first.startswith("-") and "{" not in first and host.has_file(first)
+    if is_script or (first == "-m" and any(rest)):
         return Program(agent, path, True, True)
-    return Program(agent, sys.executable, False, not _WITHOUT_HOOKS & set(agent.command))
-
-
-def _find(name: str, folder: Path, environment: dict[str, str]) -> str:
-    found = shutil.which(str(folder / name) if "/" in name else name, path=environment.get("PATH"))
-    if found is None:
-        raise UsageError(f"The agent's command starts with {name!r}, which is not a program here. Give its path.")
-    return found
+    return Program(agent, host.python, False, not _WITHOUT_HOOKS & set(agent.command))
 
 
 def _filled(part: str, turns: list[str]) -> list[str]:

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from playhead.experiment.file import Experiment
 from playhead.protocols import Reply
+from playhead.protocols.content import as_object
 from playhead.protocols.params import CONTINUATIONS, PROVIDER_PARAMS, is_default
 from playhead.session.cases import Case
 from playhead.session.differences import child_pointer
 from playhead.session.errors import PlayheadError
-from playhead.session.jsontext import as_text
-from playhead.session.messages import Message, ModelRequest, ToolRequest
+from playhead.session.jsontext import Json, as_text
+from playhead.session.messages import Message, ModelRequest, ToolDefinition, ToolRequest
 from playhead.session.model import ModelCall, Session, Turn
 from playhead.session.replay import Replay
 from playhead.sidecar.model.live import check_spend
@@ -22,6 +23,8 @@ from playhead.sidecar.model.replies import NoReplyError
 from playhead.sidecar.stage import Stage
 from playhead.sidecar.take import Take
 from playhead.tape.tools import Call
+
+_JSON_TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
 @asynccontextmanager
@@ -119,8 +122,9 @@ class _Loop:
     async def _ask(self, request: ModelRequest) -> Reply:
         if not request.model:
             raise PlayheadError("a live model is needed, and the recording names none. Set `override.model`")
-        if request.tools is None and self._recording.tool_calls:
-            raise PlayheadError("a live model is needed, and the recording holds no definitions of its tools")
+        if request.tools is None and self._take.stage.library.cohort.entries:
+            self._take.note("The recording holds no definitions of its tools, so they were inferred from its calls.")
+            request = replace(request, tools=_inferred_tools(self._take.stage))
         check_spend(self._take.stage)
         return await self._take.stage.upstream.complete(request, self._first.provider)
 
@@ -131,3 +135,13 @@ class _Loop:
             raise PlayheadError(f"the rule for {call.tool} says to run it, but `agent: recorded` has no tools to run")
         self._take.boundary.replies.check_running()
         return decision.step.as_message()
+
+
+def _inferred_tools(stage: Stage) -> list[ToolDefinition]:
+    fields: dict[str, dict[str, Json]] = {}
+    for call in (entry.call for entry in stage.library.cohort.entries):
+        known = fields.setdefault(call.tool, {})
+        for name, value in as_object(call.arguments).items():
+            items = {"items": {}} if isinstance(value, list) else {}
+            known.setdefault(name, {"type": _JSON_TYPES.get(type(value), "string")} | items)
+    return [ToolDefinition(tool, None, {"type": "object", "properties": known}) for tool, known in fields.items()]

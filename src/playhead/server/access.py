@@ -88,8 +88,10 @@ class Access:
 
 
 def secret_in(headers: Mapping[str, str]) -> str | None:
-    """Vendors' SDKs send a token bare, as a Basic password, or in x-api-key."""
-    value = (headers.get("authorization") or headers.get("x-api-key") or "").strip()
+    """Vendors' SDKs send a token bare, as a Basic password, or in a header of their own."""
+    value = next(
+        filter(None, map(headers.get, ("authorization", "x-api-key", "api-key", "x-goog-api-key"))), ""
+    ).strip()
     scheme, _, credentials = value.partition(" ")
     if scheme.lower() == "basic":
         try:

@@ -86,3 +86,11 @@ async def evaluating(services: Services) -> AsyncIterator[None]:
             )
             await stack.enter_async_context(repeating(f"the rule {rule.name}", worker.step))
         yield
+
+
+@asynccontextmanager
+async def relaying(services: Services) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        await services.upstream.close()

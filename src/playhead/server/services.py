@@ -10,6 +10,7 @@ from playhead.server.intake import Intake
 from playhead.server.metrics import Metrics
 from playhead.server.settings import Settings
 from playhead.store import Store
+from playhead.upstream import Upstream
 
 
 class Services:
@@ -22,6 +23,7 @@ class Services:
         self.masker = Masker(settings.mask, settings.mask_names)
         self.live = Ingest(store, self.masker, queues_by_signal(settings.forward))
         self.imports = Ingest(store, self.masker)  # history is not forwarded
+        self.upstream = Upstream()
         self.stopping = False
 
 

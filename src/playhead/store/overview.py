@@ -51,7 +51,7 @@ def overview_of(
     connection: Connection, chosen: Sequence[ColumnElement[bool]], where: SessionFilter, periods: int
 ) -> Overview:
     starts = select(sessions.c.start_ns).where(*chosen).limit(1)
-    first = connection.scalar(starts.order_by(sessions.c.start_ns))
+    first = connection.scalar(starts.where(sessions.c.start_ns > 0).order_by(sessions.c.start_ns)) or 0
     last = connection.scalar(starts.order_by(sessions.c.start_ns.desc()))
     if first is None or last is None:
         return Overview(total=Period(start_ns=where.since_ns or 0))
@@ -60,8 +60,10 @@ def overview_of(
     width = _round_width((last - first) / max(1, min(periods, MOST_PERIODS)))
     by_slot = {slot: Period(start_ns=slot * width) for slot in range(first // width, last // width + 1)}
     # Written into the statement, since PostgreSQL groups only by an expression that it can see is the same.
-    slot = sessions.c.start_ns // literal_column(str(width), BigInteger)
-    chosen = [*chosen, sessions.c.start_ns.between(first, last)]  # more may arrive between these statements
+    undated = sessions.c.start_ns == literal_column("0")  # as transcripts are; they count in the first period
+    start = case((undated, literal_column(str(first), BigInteger)), else_=sessions.c.start_ns)
+    slot = start // literal_column(str(width), BigInteger)
+    chosen = [*chosen, undated | sessions.c.start_ns.between(first, last)]  # more may arrive between these statements
     total = _add_volumes(connection, chosen, slot, by_slot)
     total.scores = _add_scores(connection, chosen, slot, by_slot)
     return Overview(total=total, period_ns=width, periods=[*by_slot.values()], symptoms=_symptoms(connection, chosen))

@@ -33,8 +33,8 @@ class Endpoint(Struct):
         return self.path
 
 
-def endpoint_of(request: web.BaseRequest) -> Endpoint:
-    path = request.rel_url.raw_path
+def endpoint_of(request: web.BaseRequest, prefix: str = "") -> Endpoint:
+    path = request.rel_url.raw_path.removeprefix(prefix)
     gemini, deployment = _GEMINI.search(path), _DEPLOYMENT.search(path)
     protocol = GEMINI if gemini else next((found for end, found in _ENDINGS.items() if path.endswith(end)), None)
     provider: Provider = "openai"

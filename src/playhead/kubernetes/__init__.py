@@ -1,0 +1,1 @@
+"""An experiment as an Indexed Job: `job` runs it from outside, and `pod` is each shard's sidecar."""
