@@ -56,7 +56,9 @@ def manifests(name: str, experiment: Experiment, cluster: Kubernetes, server: Se
         "completions": cluster.shards,
         "parallelism": cluster.shards,
         "backoffLimitPerIndex": 2,
-        "podFailurePolicy": {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}]},
+        "podFailurePolicy": {
+            "rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]
+        },
         "activeDeadlineSeconds": cluster.deadline,
         "ttlSecondsAfterFinished": 3600,
         "template": {"metadata": {"labels": labels}, "spec": pod},

@@ -142,6 +142,6 @@ def _inferred_tools(stage: Stage) -> list[ToolDefinition]:
     for call in (entry.call for entry in stage.library.cohort.entries):
         known = fields.setdefault(call.tool, {})
         for name, value in as_object(call.arguments).items():
-            items = {"items": {}} if isinstance(value, list) else {}
+            items: dict[str, Json] = {"items": {}} if isinstance(value, list) else {}
             known.setdefault(name, {"type": _JSON_TYPES.get(type(value), "string")} | items)
     return [ToolDefinition(tool, None, {"type": "object", "properties": known}) for tool, known in fields.items()]
