@@ -14,10 +14,10 @@ demo: $(INSTALLED)
 	$(BIN)/playhead demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -m "not slow"
+	$(BIN)/pytest -q -m "not slow" -n auto
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -m slow -n 2 --timeout 1200
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -2,11 +2,16 @@ import os
 import sys
 
 import pytest
+from hypothesis import settings
 
 from tests.support.desk import scripted_model
 from tests.support.postgres import postgres_server
 from tests.support.project import OWN_AGENTS, Project
 from tests.support.puppet import puppet_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("fuzz", max_examples=5000, deadline=None, database=None)
+settings.load_profile("seeded")
 
 # A developer's own keys and endpoints must never reach a test.
 for name in list(os.environ):

@@ -4,7 +4,7 @@ import itertools
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
@@ -150,7 +150,6 @@ JSON_VALUES = st.recursive(
 RECORDED = {producer: spans_of(producer)[-24:] for producer in PRODUCERS}
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.sampled_from(PRODUCERS), st.randoms(use_true_random=False), JSON_VALUES)
 def test_no_damage_crashes_assembly_or_makes_it_depend_on_order(producer, chance, junk):
     spans = [replace(each, attributes=dict(each.attributes)) for each in RECORDED[producer] if chance.random() < 0.9]

@@ -55,7 +55,10 @@ def test_commands_files_and_links_are_valid(page):
 
 
 def test_the_references_name_every_setting_and_evaluator():
-    for page, names in [("configuration.md", {*Experiment.model_fields, *Settings.model_fields}), ("evaluators.md", catalogue())]:
+    for page, names in [
+        ("configuration.md", {*Experiment.model_fields, *Settings.model_fields}),
+        ("evaluators.md", catalogue()),
+    ]:
         assert {name for name in names if f"`{name}`" not in PAGES[page].read_text()} <= {"folder", "file"}
 
 
@@ -70,7 +73,11 @@ def test_the_first_replay_and_the_python_example(puppet):
                 Path(block.split()[1]).write_text(block)
             for line in block.splitlines() if language == "sh" else ():
                 if not line.startswith(("export", "playhead serve")):
-                    line = line.replace("SESSION", playhead_json("sessions", "list")[0]["id"]) if "SESSION" in line else line
+                    line = (
+                        line.replace("SESSION", playhead_json("sessions", "list")[0]["id"])
+                        if "SESSION" in line
+                        else line
+                    )
                     done = subprocess.run(line, shell=True, env=env, capture_output=True, text=True)
                     assert done.returncode == ("exits 1" in line), line + done.stdout + done.stderr
     example = subprocess.run([sys.executable, "-c", blocks("gate.md", "python")[0][1]], env=env, capture_output=True)

@@ -45,10 +45,16 @@ class Importing:
         return self.files(*names)
 
     def files(self, *names):
+        return self._finish(self._read(names))
+
+    def summary_of(self, *names):
+        return self._read(names).finish()
+
+    def _read(self, names):
         run = Import(self.store, None, lambda _: None)
         for file in find_files(map(str, names)):
             run.read(file, lambda _: None)
-        return self._finish(run)
+        return run
 
     def pull(self, vendor, **query):
         run = Import(self.store, None, lambda _: None)

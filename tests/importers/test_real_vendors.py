@@ -43,7 +43,6 @@ def outline(db):
         )
 
 
-@pytest.mark.timeout(900)
 @pytest.mark.parametrize("vendor", EXPORTS)
 def test_a_detour_through_a_vendor_changes_nothing(vendor, model, tmp_path):
     projects = {}

@@ -1,6 +1,7 @@
 """The refund desk example: its scripted model, and each of its agents in an environment of its own."""
 
 import contextlib
+import fcntl
 import functools
 import hashlib
 import json
@@ -49,7 +50,21 @@ def scripted_model():
         yield ScriptedModel(port)
 
 
-@functools.cache
+def built_once(build):
+    """In this process, and among the processes that share the cache."""
+
+    @functools.cache
+    @functools.wraps(build)
+    def locked(*arguments):
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with (CACHE / f"{build.__name__}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return build(*arguments)
+
+    return locked
+
+
+@built_once
 def environment(*requirements):
     """The interpreter of an environment that holds just these packages, and not Playhead. Built once."""
     folder = CACHE / hashlib.sha256(" ".join(sorted(requirements)).encode()).hexdigest()[:12]
@@ -67,7 +82,7 @@ def script_python(script):
     return environment(*tomllib.loads(re.sub(r"(?m)^# ?", "", block))["dependencies"])
 
 
-@functools.cache
+@built_once
 def conda_tool(package, program):
     """A program from conda-forge, installed once."""
     folder = CACHE / re.sub(r"\W", "-", package)
@@ -76,7 +91,7 @@ def conda_tool(package, program):
     return str(folder / "bin" / program)
 
 
-@functools.cache
+@built_once
 def javascript_agents():
     """Node, and a copy of the agents with their packages beside them."""
     node, folder = conda_tool("nodejs=22", "node"), CACHE / "js"

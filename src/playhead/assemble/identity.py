@@ -20,12 +20,14 @@ class Identity(Struct):
 
 
 def identify(spans: Iterable[Span]) -> Identity | None:
-    """None for a trace that has nothing to do with agents."""
     return identify_nodes(plant(spans))
 
 
 def identify_nodes(nodes: list[Node]) -> Identity | None:
-    """Where a trace holds several conversation ids, the outermost span's counts, and then the earliest's."""
+    """None for a trace that has nothing to do with agents.
+
+    Where a trace holds several conversation ids, the outermost span's counts, and then the earliest's.
+    """
     outermost_first = sorted(nodes, key=lambda node: node.depth)
     lead = next((node for node in outermost_first if node.kind == "agent" or node.kind in STEPS), None)
     if lead is None:

@@ -11,7 +11,7 @@ from playhead.assemble.problems import find_problems
 from playhead.assemble.tool_calls import Use, as_step, find_uses
 from playhead.assemble.tool_spans import read_tool_spans
 from playhead.assemble.transcript import read_transcript, turns_in
-from playhead.assemble.tree import plant, without_resent
+from playhead.assemble.tree import in_order, plant, without_resent
 from playhead.assemble.turns import as_turn, split_turns
 from playhead.dialects.model_spans import ModelReading, span_usage
 from playhead.dialects.node import Node
@@ -30,7 +30,12 @@ _RESENT = Problem(
 
 def assemble(spans: Iterable[Span]) -> Session:
     """The spans are those of every trace that `identify` gives the same session id."""
-    received = plant(spans)
+    return assemble_nodes(plant(spans))
+
+
+def assemble_nodes(planted: Iterable[Node]) -> Session:
+    """For traces that were planted one by one."""
+    received = in_order(planted)
     if whole := [node for node in received if "playhead.session" in node.attributes]:
         latest = max(whole, key=lambda node: (node.span.end_ns, node.span.span_id))
         return packing.unpack(jsontext.parse(latest.facts["session"]))

@@ -23,7 +23,11 @@ def plant(spans: Iterable[Span]) -> list[Node]:
     for root in [node for node in ordered if node.parent is None] + ordered:
         if root not in reached:
             _descend(root, reached)
-    return sorted(ordered, key=lambda node: (node.span.start_ns, node.depth))
+    return in_order(ordered)
+
+
+def in_order(nodes: Iterable[Node]) -> list[Node]:
+    return sorted(nodes, key=lambda node: (node.span.start_ns, node.depth, node.span.end_ns, node.span.span_id))
 
 
 def _descend(root: Node, reached: set[Node]) -> None:

@@ -1,5 +1,6 @@
 """The command line. A command's module loads only when it is called, which keeps `playhead --help` quick."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -58,6 +59,7 @@ def playhead() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000, 5, 20)  # by default the collector takes a fifth of start-up and of ingest
     try:
         sys.exit(playhead.main(prog_name="playhead", standalone_mode=False))
     except click.ClickException as error:

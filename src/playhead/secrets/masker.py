@@ -50,7 +50,7 @@ class Masker:
 
     def suspects(self, encoded: bytes) -> bool:
         """False only if there is nothing to mask in this text or serialised OTLP message."""
-        return self._custom.match_without_clue or bool(scanner_for(self._clues).hits(encoded))
+        return self._custom.match_without_clue or scanner_for(self._clues).has_clue(encoded)
 
     @staticmethod
     def holds_mask(text: str) -> bool:

@@ -6,27 +6,37 @@ import threading
 import hyperscan
 
 
-class Scanner:
-    def __init__(self, clues: tuple[str, ...]) -> None:
-        self._database = hyperscan.Database()
-        self._database.compile(
-            expressions=[clue.encode() for clue in clues],
-            ids=list(range(len(clues))),
-            flags=hyperscan.HS_FLAG_SOM_LEFTMOST,
-        )
+class _Database:
+    def __init__(self, clues: tuple[str, ...], flags: int) -> None:
+        self._compiled = hyperscan.Database()
+        self._compiled.compile(expressions=[clue.encode() for clue in clues], ids=list(range(len(clues))), flags=flags)
         self._local = threading.local()
+
+    def scan(self, text: bytes) -> list[tuple[int, int]]:
+        if not hasattr(self._local, "scratch"):
+            self._local.scratch = hyperscan.Scratch(self._compiled)
+        found: list[tuple[int, int]] = []
+        self._compiled.scan(text, lambda clue, start, *_: found.append((start, clue)), scratch=self._local.scratch)
+        return found
+
+
+class Scanner:
+    """Tracking where a match starts is slow, to compile and to run, so that is done only once there is one."""
+
+    def __init__(self, clues: tuple[str, ...]) -> None:
+        self._clues = clues
+        self._any = _Database(clues, hyperscan.HS_FLAG_SINGLEMATCH)
+
+    def has_clue(self, text: bytes) -> bool:
+        return bool(self._any.scan(text))
 
     def hits(self, text: bytes) -> list[tuple[int, int]]:
         """Where each clue starts, with its index, from left to right."""
-        found: list[tuple[int, int]] = []
-        self._database.scan(text, lambda clue, start, *_: found.append((start, clue)), scratch=self._scratch())
-        return sorted(found)
+        return sorted(self._where.scan(text)) if self.has_clue(text) else []
 
-    def _scratch(self) -> hyperscan.Scratch:
-        if not hasattr(self._local, "scratch"):
-            self._local.scratch = hyperscan.Scratch(self._database)
-        scratch: hyperscan.Scratch = self._local.scratch
-        return scratch
+    @functools.cached_property
+    def _where(self) -> _Database:
+        return _Database(self._clues, hyperscan.HS_FLAG_SOM_LEFTMOST)
 
 
 scanner_for = functools.lru_cache(16)(Scanner)

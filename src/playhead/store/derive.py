@@ -3,8 +3,13 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from playhead.assemble import assemble, identify
+from playhead.assemble.identity import identify_nodes
+from playhead.assemble.session import assemble_nodes
+from playhead.assemble.tree import plant
+from playhead.dialects.node import Node
 from playhead.session.model import Problem, Session
 from playhead.session.span import Span
 from playhead.store.index import LONGEST_VALUE
@@ -15,10 +20,21 @@ _NO_SESSION = "\x02"  # starts the key of a bundle whose one trace has nothing t
 log = logging.getLogger(__name__)
 
 
-def key_of(trace_id: bytes, spans: Sequence[Span]) -> str:
+@dataclass
+class ReadTrace:
+    """Its tree is planted once, for both its key and its session."""
+
+    spans: list[Span]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return plant(self.spans)
+
+
+def key_of(trace_id: bytes, trace: ReadTrace) -> str:
     """The bundle that a trace belongs in. For a session, its id."""
     try:
-        identity = identify(spans)
+        identity = identify_nodes(trace.nodes)
     except Exception as error:
         log.error("Trace %s could not be identified: %s", trace_id.hex(), type(error).__name__)
         return trace_id.hex()
@@ -32,12 +48,12 @@ def is_session(key: str) -> bool:
     return not key.startswith(_NO_SESSION)
 
 
-def session_of(key: str, spans: Sequence[Span]) -> Session:
+def session_of(key: str, traces: Sequence[ReadTrace]) -> Session:
     try:
-        session = assemble(spans)
+        session = assemble_nodes(node for trace in traces for node in trace.nodes)
     except Exception as error:
         log.error("Session %s could not be assembled: %s", key, type(error).__name__)
-        session = _unreadable(spans, error)
+        session = _unreadable([span for trace in traces for span in trace.spans], error)
     session.id = key
     return session
 

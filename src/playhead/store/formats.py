@@ -53,6 +53,7 @@ def _lay_out_file(connection: Connection) -> None:
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
         try:
+            connection.exec_driver_sql("PRAGMA page_size=1024")  # rows of a few KB leave much of a larger page empty
             connection.exec_driver_sql("PRAGMA auto_vacuum=FULL")
             connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
             return

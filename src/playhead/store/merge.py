@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from playhead.assemble import VERSION, searchable_text, summarise
-from playhead.session.span import Span
 from playhead.store import derive, index
 from playhead.store.database import chunks
 from playhead.store.moves import record_moves
@@ -49,7 +48,7 @@ class Merge:
         self._resting: dict[str, int] = {}
         self._put_off: dict[bytes, int] = {}
         self._placed: dict[bytes, str] = {}
-        self._spans: dict[bytes, list[Span]] = {}
+        self._read: dict[bytes, derive.ReadTrace] = {}
         self._used: list[int] = []  # fragments
         self._place()
         self._touched = {key for trace, new in self._placed.items() for key in (self._homes.get(trace), new) if key}
@@ -98,8 +97,8 @@ class Merge:
             if home is None and trace_id in self._homes:
                 self._used += arrivals[trace_id].ids  # late spans of an erased trace
             elif records := without_duplicates(stored + arrivals[trace_id].records):
-                self._spans[trace_id] = as_spans(records)
-                merged[trace_id] = derive.key_of(trace_id, self._spans[trace_id]), records
+                self._read[trace_id] = derive.ReadTrace(as_spans(records))
+                merged[trace_id] = derive.key_of(trace_id, self._read[trace_id]), records
         self._load(key for key, _ in merged.values())
         for trace_id, (key, records) in merged.items():
             if self._is_ready(trace_id, key):
@@ -166,8 +165,9 @@ class Merge:
 
     def _entry(self, key: str) -> index.Entry:
         bundle = self._bundles[key]
-        each = (self._spans.pop(trace_id, []) or as_spans(trace) for trace_id, trace in bundle.traces.items())
-        session = derive.session_of(key, [span for spans in each for span in spans])
+        each = bundle.traces.items()
+        read = [self._read.get(trace_id) or derive.ReadTrace(as_spans(trace)) for trace_id, trace in each]
+        session = derive.session_of(key, read)
         return index.Entry(0, bundle.received_ns, summarise(session), words_of(searchable_text(session)))
 
     def _write_homes(self) -> None:

@@ -292,7 +292,9 @@ claims = Table(
 # The text index is the one part that each database does in its own way: see search.py.
 TEXT_INDEX = "session_words"
 _TEXT_INDEX_DDL = {
-    "sqlite": [f"CREATE VIRTUAL TABLE {TEXT_INDEX} USING fts5(words, content='', columnsize=0, tokenize='ascii')"],
+    "sqlite": [
+        f"CREATE VIRTUAL TABLE {TEXT_INDEX} USING fts5(words, content='', detail=none, columnsize=0, tokenize='ascii')"
+    ],
     "postgresql": [
         f"""CREATE TABLE {TEXT_INDEX} (number bigint PRIMARY KEY, words text COLLATE "C" NOT NULL,
             lexemes tsvector GENERATED ALWAYS AS (array_to_tsvector(string_to_array(trim(words), ' '))) STORED)""",

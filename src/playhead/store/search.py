@@ -1,4 +1,4 @@
-"""Text search: whole words in order, the last one as a prefix, ignoring case and punctuation.
+"""Text search: every word, the last one as a prefix, ignoring case and punctuation.
 
 Text is cut into words here, so that SQLite's FTS5 and PostgreSQL's GIN give the same answers.
 """
@@ -25,9 +25,9 @@ def words_of(content: str) -> str:
     content = content.casefold()
     if not content.isascii():
         content = _STANDS_ALONE.sub(r" \g<0> ", _PUNCTUATION.sub(" ", content))
-    words = content.encode(errors="replace").translate(_SEPARATORS).split()
-    if max(map(len, words), default=0) > _LONGEST_WORD:
-        words = [word[:_LONGEST_WORD] for word in words]
+    distinct = dict.fromkeys(content.encode(errors="replace").translate(_SEPARATORS).split())
+    is_short = max(map(len, distinct), default=0) <= _LONGEST_WORD
+    words = distinct if is_short else [word[:_LONGEST_WORD] for word in distinct]
     return b" ".join(words)[:MOST_BYTES].decode(errors="ignore").strip()
 
 
@@ -60,11 +60,11 @@ def mentions(connection: Connection, phrase: str) -> ColumnElement[bool]:
     if not words:
         return false()
     if _is_sqlite(connection):
-        return sessions.c.number.in_(select(_fts.c.rowid).where(_fts.c.words.op("MATCH")(f'"{words}" *')))
+        quoted = " ".join(f'"{word}"' for word in words.split(" ")) + " *"
+        return sessions.c.number.in_(select(_fts.c.rowid).where(_fts.c[TEXT_INDEX].op("MATCH")(quoted)))
     every_word = " & ".join(f"'{word}'" for word in words.split(" ")) + ":*"
     query = text("lexemes @@ CAST(:every_word AS tsquery)").bindparams(bindparam("every_word", every_word))
-    found = select(_gin.c.number).where(query)
-    return sessions.c.number.in_(found.where(_gin.c.words.like(f"% {words}%")) if " " in words else found)
+    return sessions.c.number.in_(select(_gin.c.number).where(query))
 
 
 def _is_sqlite(connection: Connection) -> bool:

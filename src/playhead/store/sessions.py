@@ -62,7 +62,7 @@ class Sessions:
     @scope("read")
     def load(self, ids: Sequence[str]) -> Iterator[Session]:
         """Those of these exact ids that exist, in the order given, a few in memory at a time."""
-        from playhead.store.derive import session_of, spans_in
+        from playhead.store.derive import ReadTrace, session_of, spans_in
 
         self._assembly.catch_up()
         for some in chunks(ids, 50):
@@ -71,7 +71,7 @@ class Sessions:
                 stored = dict(connection.execute(found.where(sessions.c.id.in_(some))).all())
                 edits = index.tag_edits(connection, some)
             for key in filter(stored.__contains__, some):
-                session = session_of(key, spans_in(stored[key]))
+                session = session_of(key, [ReadTrace(spans_in(stored[key]))])
                 session.tags = index.edited_tags(session.tags, edits.get(key, {}))
                 yield session
 
