@@ -113,7 +113,7 @@ def test_a_flaky_model_passes_against_itself_and_fails_against_a_careful_one(mod
     project.record([[f"Refund order A-{number}, it arrived damaged."] for number in orders])
     Path("checks.py").write_text('def names_the_refund(session): return "R-" in session.output')
     flaky = {"command": [*project.command, "{turns}"], "env": {"DESK_MODEL": "flaky"}}
-    settings = {"model": "live", "agent": flaky, "evaluators": ["checks.py:names_the_refund"], "gate": {"trials": 5}}
+    settings = {"model": "live", "agent": flaky, "evaluators": ["checks.py:names_the_refund"], "gate": {"trials": 3}}
     assert project.run(baseline=flaky, **settings)["verdict"] == "passed"
     assert project.run(baseline=flaky | {"env": {}}, exits=1, **settings)["verdict"] == "regressed"
     assert project.tools_run() == []

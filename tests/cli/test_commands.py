@@ -131,7 +131,7 @@ async def test_a_coding_assistant_can_investigate_and_run_but_not_promote(plain)
             return result.content[0].text if result.is_error else json.loads(result.content[0].text)
 
         assert not [tool for tool in (await client.list_tools()).tools if "promote" in tool.name]
-        (found,) = await ask("search_sessions", text="A-5")
+        (found,) = await ask("search_sessions", text="final_sale")
         assert (await ask("read_session", session=found["id"]))["turns"][0]["input"] == "Refund A-5"
         assert (await ask("add_to_cohort", name="new", sessions=[found["id"]]))["size"] == 1
         rubric = [{"name": "why", "kind": "text"}]
