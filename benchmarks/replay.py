@@ -12,6 +12,7 @@ import yaml
 
 from benchmarks.measuring import cpu_of, cpu_of_children, median_seconds, megabytes_of, playhead_server, row
 from benchmarks.peers.kitaru import kitaru
+from playhead import Playhead
 from playhead.store import open_store
 from tests.support.desk import DESK, environment, scripted_model
 from tests.support.processes import PLAYHEAD, free_port, playhead, playhead_json, running
@@ -102,6 +103,7 @@ def measure(folder, with_peers):
         )
         spans = write_phoenix_export(export := folder / "export.jsonl", IMPORTED_SESSIONS)
         importing = median_seconds(lambda: playhead("import", export, "--db", os.urandom(4).hex()), 3)
+        importing_alone = median_seconds(lambda: Playhead(os.urandom(4).hex()).import_files(export), 3)
         helping = median_seconds(lambda: playhead("--help"))
 
         peer = stack.enter_context(kitaru(folder, env)) if with_peers else None
@@ -113,6 +115,7 @@ def measure(folder, with_peers):
             write_phoenix_export(folder / "first.jsonl", 1)
             peer.import_seconds(folder / "first.jsonl")
         rate = peer and spans / peer.import_seconds(export)
-        row("File import: spans per second", spans / importing, rate, "Kitaru", more_is_better=True)
+        for name, seconds in (("in a running process", importing_alone), ("the whole command", importing)):
+            row(f"File import, {name}: spans per second", spans / seconds, rate, "Kitaru", more_is_better=True)
         row("Idle server: MB", idle, peer and peer.idle_megabytes, "Kitaru")
         row("`--help`: seconds", helping, peer and peer.help_seconds(), "Kitaru")

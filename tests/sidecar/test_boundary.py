@@ -135,3 +135,17 @@ def test_with_no_agent_at_all(plain):
     assert sorted(case["outputs"] for case in run["cases"]) == sorted(project.answers)
     worst, _ = project.run(agent="recorded", override={"model": "small"}, exits=1)["cases"]
     assert worst["misses"][0]["tool"] == "issue_refund"
+
+
+def test_an_agent_that_goes_around_the_sidecar_is_never_green(plain, puppet):
+    project = plain([["Refund A-1"]])
+    direct, asked = {"DIRECT_URL": f"{puppet.url}/v1"}, puppet.requests()
+    (case,) = project.run(env=direct, exits=1)["cases"]
+    assert ("The fence blocked" in case["reason"], puppet.requests(), project.tools_run()) == (True, asked, [])
+
+    (case,) = project.run(network={"allow": ["bedrock-runtime.invalid:443"]}, exits=2)["cases"]
+    assert "issue_refund, lookup_order would really run" in case["reason"]
+    named = {"functions": ["shop:lookup_order", "shop:issue_refund"]}
+    assert project.run(env=direct, network="open", hooks=named)["cases"][0]["outputs"] == project.answers[0]
+    assert project.tools_run() == []
+    assert "Bypass detected" in project.run(env=direct, network="open", exits=2)

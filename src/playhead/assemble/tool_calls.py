@@ -14,6 +14,8 @@ from playhead.session import jsontext
 from playhead.session.messages import Message, ToolRequest
 from playhead.session.model import ToolCall
 
+# By the scope of the span. These hooks see only the calls that a model asks for.
+_HOOKS = {"pydantic-ai": "pydantic_ai", "openai_agents": "openai_agents", "gcp.vertex.agent": "google_adk"}
 UNSERVABLE = {
     "scrubbed": "the exporter scrubbed it",
     "truncated": "it was cut short",
@@ -103,7 +105,7 @@ def as_step(use: Use, cut_lengths: set[int]) -> ToolCall:
         step.start_ns, step.span_id, step.call_id = at.start_ns, at.span_id, span.call_id
         step.error, step.error_type = span.error, span.error_type
         step.server, step.wire, step.delegates = span.server, span.wire, span.delegates
-        step.hook = None if request else _hook_for(span.node)
+        step.hook = _hook_for(span.node, step.requested)
     if request:
         step.call_id = request.id or step.call_id
     asked = read_value(request.arguments) if request and request.arguments != UNRECORDED else None
@@ -125,7 +127,9 @@ def as_step(use: Use, cut_lengths: set[int]) -> ToolCall:
     return step
 
 
-def _hook_for(node: Node) -> str | None:
+def _hook_for(node: Node, requested: bool) -> str | None:
+    if requested and (hook := next((hook for scope, hook in _HOOKS.items() if scope in node.span.scope), None)):
+        return hook
     if "langchain" in node.span.scope or "ls_retriever_name" in str(node.attributes):
         return "langchain"
     return "mcp" if "mcp.method.name" in node.attributes and node.span.scope != "playhead.proxy" else None

@@ -31,8 +31,8 @@ def run(channel_descriptor: int, stdout: int, stderr: int) -> NoReturn:
     if "exec" in order:
         try:
             os.execvp(order["exec"][0], order["exec"])
-        except OSError as error:
-            print(f"Can't start {order['exec'][0]}: {error.strerror}", file=sys.stderr, flush=True)
+        except (OSError, ValueError) as error:
+            print(f"Can't start {order['exec'][0]}: {error}", file=sys.stderr, flush=True)
             os._exit(127)
     environment, inherited, process = dict(os.environ), set(sys.modules), os.getpid()
     code = _run_python(order)

@@ -1,10 +1,17 @@
 """What refuses a case before its agent is started."""
 
+import re
+
 from playhead.experiment.file import Experiment
 from playhead.experiment.tools import rule_for
 from playhead.session.cases import Case
-from playhead.session.model import ToolCall
+from playhead.session.model import Session, ToolCall
 
+_UNREADABLE = re.compile(r"bedrock|vertex_?ai|cohere|watsonx")
+_PROVIDER_HOSTS = re.compile(
+    r"bedrock|aiplatform\.googleapis|generativelanguage|openai\.azure|services\.ai\.azure|openrouter\.ai|:11434$"
+    r"|api\.(openai|anthropic|mistral|cohere|groq|together|fireworks|deepseek|x|cerebras|perplexity)\."
+)
 # A rule can stand in for a result that the spans lack.
 _ABOUT_RESULTS = ("scrubbed", "truncated", "result_missing")
 
@@ -24,7 +31,23 @@ def refusal(experiment: Experiment, case: Case) -> str | None:
             f"no model call asked for {call.tool}, so the agent's own code calls it and it would really run. "
             f"Name its function in the experiment, as in `hooks: {{functions: [my_module:{call.tool}]}}`"
         )
+    if experiment.agent != "recorded" and (provider := _unreadable_provider(experiment, session)):
+        # A framework's hook stands before all of its tools, even those that this recording never called.
+        is_hooked = any(call.hook and call.requested and _is_covered(experiment, call) for call in session.tool_calls)
+        offered = (ToolCall(tool=tool.name) for call in session.model_calls for tool in call.request.tools or ())
+        tools = [*session.tool_calls, *(() if is_hooked else offered)]
+        if names := sorted({call.tool for call in tools if not _is_covered(experiment, call)}):
+            return (
+                f"the agent would reach {provider} directly, where the sidecar can't hold its tool calls back, so "
+                f"{', '.join(names)} would really run. Name each under `hooks.functions`"
+            )
     return None
+
+
+def _unreadable_provider(experiment: Experiment, session: Session) -> str | None:
+    if experiment.network == "open":
+        return next((call.provider for call in session.model_calls if _UNREADABLE.search(call.provider or "")), None)
+    return next(filter(_PROVIDER_HOSTS.search, experiment.network.allow), None)
 
 
 def _is_covered(experiment: Experiment, call: ToolCall) -> bool:

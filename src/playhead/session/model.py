@@ -41,7 +41,7 @@ class ToolCall(Struct, tag="tool", tag_field="kind", kw_only=True):
     call_id: str | None = None
     requested: bool = True  # False where no structured model call asked for it
     delegates: bool = False  # model calls or tools ran inside it, as in a sub-agent
-    hook: str | None = None  # one that would intercept it even where no model asked for it
+    hook: str | None = None  # the one that would intercept it, where its span shows that
     server: str | None = None  # the MCP server or HTTP API, where known
     wire: Json = None  # the MCP or HTTP reply as the proxy recorded it
     agent: str | None = None

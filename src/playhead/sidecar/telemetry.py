@@ -67,7 +67,15 @@ class Telemetry:
         if not any(span.name for span in self._spans):
             return
         traced = assemble(self._spans)
-        _check_tools(take, traced)
+        went_around = bool(traced.model_calls) and not any(turn.model_calls for turn in take.journal.turns)
+        _check_tools(take, traced, went_around)
+        if went_around and any(call.reply for call in traced.model_calls):
+            take.replay.deterministic = False
+            take.note("The agent reached its model directly, so no reply was recorded or overridden.")
+            while len(take.journal.turns) < min(len(traced.turns), len(take.journal.inputs)):
+                take.journal.begin_turn()
+            if take.experiment.override.model_dump(exclude_defaults=True, exclude={"input"}):
+                take.stop("unjudged", "the agent reached its model directly, so `override` could not be applied")
         if not knows_answers and len(traced.turns) == len(take.journal.turns):
             for ours, theirs in zip(take.journal.turns, traced.turns, strict=True):
                 ours.output = take.stage.masker.text(theirs.output) or ours.output
@@ -77,11 +85,11 @@ class Telemetry:
             self._spans += (read_spans if signal is TRACES else read_logs)(signal.resources(request))
 
 
-def _check_tools(take: Take, traced: Session) -> None:
-    """A tool span that the journal can't account for is a tool that really ran."""
+def _check_tools(take: Take, traced: Session, went_around: bool) -> None:
+    """A tool that the journal can't account for really ran, if it has a span or a model that we never saw read it."""
     known = [step for turn in take.journal.turns for step in turn.tool_calls]
     asked = Counter(step.tool for step in known if step.route != "boundary" or step.source == "live")
-    ran = Counter(step.tool for step in traced.tool_calls if step.span_id)
+    ran = Counter(step.tool for step in traced.tool_calls if step.span_id or (went_around and step.text is not None))
     for tool in ran - asked:
         is_ours = any(name.endswith(tool) or tool.endswith(name) for name in asked if name != tool)
         if not is_ours and tool not in take.boundary.gatekeeper.steering and take.tape.rule(tool).policy != "agent":

@@ -13,6 +13,7 @@ import shop
 HABITS = os.environ.get("HABIT", "").split()
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}}
 TOOLS = [{"type": "function", "function": {"name": n, "parameters": SCHEMA}} for n in ("lookup_order", "issue_refund")]
+MODEL_URL = os.environ.get("DIRECT_URL") or os.environ["OPENAI_BASE_URL"]
 CONVERSATION = secrets.token_hex(8)
 spans = []
 
@@ -46,7 +47,7 @@ def answer(turn, messages):
         body = {"model": os.environ.get("MODEL", "large"), "messages": list(messages)}
         body |= {} if "parses" in HABITS else {"tools": TOOLS}
         with span("LLM", "chat", body, turn) as step:
-            step["output"] = response = post(f"{os.environ['OPENAI_BASE_URL']}/chat/completions", body)
+            step["output"] = response = post(f"{MODEL_URL}/chat/completions", body)
         messages.append(reply := response["choices"][0]["message"])
         if "parses" in HABITS and reply["content"].startswith("Action:"):
             result = use(turn, "lookup_order", {"order_id": reply["content"].split()[-1]})
