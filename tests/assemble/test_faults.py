@@ -139,6 +139,29 @@ def test_a_literal_is_recovered_and_other_reprs_stay_opaque():
     assert [step.result for step in others] == opaque
 
 
+@pytest.mark.parametrize("given", ["WorkflowStartEvent()", "job 41f3 queued"])
+def test_an_input_that_no_model_read_is_not_the_users_turn(given):
+    root = agent_span()
+    root.attributes |= {"input.value": given, "output.value": "StopEvent(result=Output(text='Do..."}
+    session = assemble([root, model_span(2)])
+    assert (session.input, session.output) == ("Refund it.", "Done.")
+
+
+def test_tools_that_only_the_agents_span_defines():
+    root = agent_span()
+    root.attributes["gen_ai.tool.definitions"] = json.dumps([{"name": "pay", "description": "Pay."}])
+    assert [tool.name for tool in assemble([root, model_span(2)]).model_calls[0].request.tools] == ["pay"]
+
+
+def test_llama_index_spans_are_read_from_their_flattened_messages():
+    attributes = {"openinference.span.kind": "LLM", "input.value": '{"messages": ["ChatMessage(role=x)"]}'}
+    for side, role, text in (("input", "user", "Hello"), ("output", "assistant", "Hi")):
+        attributes |= {f"llm.{side}_messages.0.message.role": role, f"llm.{side}_messages.0.message.content": text}
+    spans = [span(1, 1, None, "LLM._prepare_chat", attributes), span(1, 2, None, "LLM.chat", attributes)]
+    session = assemble(replace(each, scope="openinference.instrumentation.llama_index") for each in spans)
+    assert (session.input, session.output, len(session.steps)) == ("Hello", "Hi", 1)
+
+
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.text(max_size=8),
     lambda inner: (

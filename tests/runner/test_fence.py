@@ -59,7 +59,7 @@ def test_a_server_is_reached_only_once_it_is_allowed(server, fence):
     blocked = replay(target, fence)
     assert (blocked["stdout"], blocked["fence"], was_reached(server)) == ("refused\n", FENCES[fence], False)
     (connection,) = blocked["blocked_connections"]
-    assert replay(target, fence, **yaml.safe_load(connection["remedy"]))["stdout"] == "connected\n"
+    assert replay(target, fence, **yaml.safe_load(connection["remedy"].split("`")[1]))["stdout"] == "connected\n"
     assert was_reached(server)
 
 

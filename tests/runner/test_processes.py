@@ -95,6 +95,7 @@ def test_a_function_is_called_once_for_each_turn(kind):
     [
         ({"function": "agent:missing"}, "has no function missing"),
         ({"function": "nowhere:reply"}, "there is no module nowhere"),
+        ({"command": [sys.executable, "agent.py"]}, 'add "{turns}"'),
         ({"command": ["no-such-program"]}, "not a program here"),
         ({"command": [sys.executable, "gone.py"]}, "gone.py is not in"),
     ],

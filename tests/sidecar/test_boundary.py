@@ -143,9 +143,17 @@ def test_an_agent_that_goes_around_the_sidecar_is_never_green(plain, puppet):
     (case,) = project.run(env=direct, exits=1)["cases"]
     assert ("The fence blocked" in case["reason"], puppet.requests(), project.tools_run()) == (True, asked, [])
 
-    (case,) = project.run(network={"allow": ["bedrock-runtime.invalid:443"]}, exits=2)["cases"]
-    assert "issue_refund, lookup_order would really run" in case["reason"]
+    assert "That is a model provider" in replay_of(case)["blocked_connections"][0]["remedy"]
+    for address in ("bedrock-runtime.invalid:443", puppet.url.removeprefix("http://")):
+        (case,) = project.run(env=direct, network={"allow": [address]}, exits=2)["cases"]
+        assert "issue_refund, lookup_order would really run" in case["reason"]
     named = {"functions": ["shop:lookup_order", "shop:issue_refund"]}
     assert project.run(env=direct, network="open", hooks=named)["cases"][0]["outputs"] == project.answers[0]
     assert project.tools_run() == []
     assert "Bypass detected" in project.run(env=direct, network="open", exits=2)
+
+
+def test_a_tool_that_the_agent_no_longer_offers_is_not_served(plain):
+    project = plain([["Refund A-1"]])
+    (case,) = project.run(env={"HABIT": "cannot_refund"}, exits=2)["cases"]
+    assert (case["status"], "does not offer" in case["misses"][0]["message"]) == ("diverged", True)

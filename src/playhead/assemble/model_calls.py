@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from playhead.dialects.history import Histories, is_unrecorded
+from playhead.dialects.history import Histories, is_unrecorded, read_tools
 from playhead.dialects.model_spans import ModelReading, read_model
 from playhead.dialects.node import Node
 from playhead.protocols.content import string
@@ -21,6 +21,8 @@ def read_model_calls(nodes: list[Node]) -> list[ModelReading]:
     for reading in readings:
         call, agent = reading.call, reading.node.in_agent
         call.agent = string(reading.node.facts.get("agent")) or (string(agent.facts.get("agent")) if agent else None)
+        if call.request.tools is None and agent and "tools" in agent.facts:
+            call.request.tools = read_tools(agent.facts["tools"])
         if reading.reply_damage:
             call.unservable = _DAMAGE[reading.reply_damage]
         if call.cost is None:

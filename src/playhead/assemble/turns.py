@@ -1,5 +1,6 @@
 """Where one turn ends and the next begins, and what was asked and answered in each."""
 
+import re
 from collections import defaultdict
 
 from msgspec import Struct
@@ -107,7 +108,7 @@ def as_turn(span: Stretch, steps: dict[Use, ToolCall], asked: defaultdict[ModelR
     own = span.own_models
     heard, said = _heard(own[0]) if own else None, _said(own[-1]) if own else None
     questions = (read_question(node, heard) for run in span.runs[:1] for node in _speakers(run))
-    turn.input = next(filter(None, questions), heard or "")
+    turn.input = next((text for text in questions if text and _reached_a_model(text, span.models)), heard or "")
     turn.error = next(filter(None, (read_failure(run)[0] for run in span.runs[-1:])), None)
     if not turn.error:
         answers = (read_answer(node, said) for run in span.runs[-1:] for node in _speakers(run))
@@ -115,6 +116,16 @@ def as_turn(span: Stretch, steps: dict[Use, ToolCall], asked: defaultdict[ModelR
     if own and not turn.output:
         turn.error = turn.error or own[-1].call.error
     return turn
+
+
+def _reached_a_model(question: str, models: list[ModelReading]) -> bool:
+    """A span's input of which no model read one word is some object of the framework's, and not what the user said."""
+    prompts = [reading.prompt for reading in models[:3] if reading.prompt and not reading.prompt.unrecorded]
+    texts = [text for prompt in prompts for text in (*(each.text for each in prompt.messages[-4:]), prompt.system)]
+    if not texts or any(question in text for text in texts):
+        return True
+    read = " ".join(texts).casefold()
+    return any(word in read for word in re.findall(r"\w{3,}", question.casefold()) or [""])
 
 
 def _speakers(run: Node) -> list[Node]:

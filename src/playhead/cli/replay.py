@@ -10,10 +10,9 @@ from playhead.cli.store_options import StoreLocation, store_options
 from playhead.experiment.file import parse_experiment
 from playhead.gate.running import Options
 from playhead.protocols.content import present
+from playhead.runner.program import has_placeholder
 from playhead.session.cases import Case, Cohort
 from playhead.session.cohort_file import cohort_digest
-
-_PLACEHOLDERS = ("{turns}", "{input}", "{turns_json}")
 
 
 @click.command("replay")
@@ -32,7 +31,7 @@ def command(reference: str, words: list[str], reports: Reports, location: StoreL
 
     The user's turns take the place of {turns}, or else follow the command.
     """
-    has_place = any(placeholder in word for word in words for placeholder in _PLACEHOLDERS)
+    has_place = has_placeholder(words)
     mode = given["model"] if given["model"] in ("auto", "recorded", "live") else None
     model = None if mode else given["model"]
     with location.open(create=False) as store:

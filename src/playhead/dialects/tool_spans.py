@@ -114,6 +114,10 @@ def _open_result(reading: ToolReading, given: Value) -> Value:
         return given if (opened := unblock(value)) is given.value else read_value(opened)
     if not isinstance(value, dict):
         return given
+    if value.keys() >= {"tool_name", "raw_input", "raw_output"}:  # LlamaIndex's ToolOutput
+        if value.get("is_error"):
+            reading.error = reading.error or jsontext.as_text(value["raw_output"])
+        return read_value(value["raw_output"])
     inner = value["output"] if "output" in value and value.keys() <= {"output", "kwargs"} else value
     if "type" in as_object(inner) or "tool_call_id" in as_object(inner):
         message = langchain_fields({"type": "tool"} | inner)

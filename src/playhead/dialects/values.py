@@ -14,7 +14,9 @@ Damage: TypeAlias = Literal["scrubbed", "truncated"]
 _LONGEST_REPR = 1 << 20
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\[]|\[\s*-?\d+(?:\.\d+)?,)')
 _OBJECT_REPR = re.compile(
-    r"[A-Za-z_][\w.]*\(\w+=.*\)|<[\w.<>]+ .*\bat 0x[0-9a-f]+>|\w+=(?:'|\[|None).* \w+=.*", re.DOTALL
+    r"[A-Za-z_][\w.]*\(\w+=.*\)|(?:[A-Z][a-z]+){2,}\((?:\)|\w+=.*)"
+    r"|<[\w.<>]+ .*\bat 0x[0-9a-f]+>|\w+=(?:'|\[|None).* \w+=.*",
+    re.DOTALL,
 )
 # These could be somebody's data, so they count only as a whole value.
 _SCRUBBED_VALUE = re.compile(r'(?:^|")(?:\[REDACTED\]|\[redacted\]|<redacted>|<elided>|\*\*\*\*)(?:$|\\*")')

@@ -151,7 +151,7 @@ def remarks(run: Run) -> list[str]:
     if unused := sum(len(replay.unused) for replay in replays):
         said.append(f"{counted(unused, 'recorded tool result')} went unused.")
     blocked = {each.address: each.remedy for replay in replays for each in replay.blocked_connections}
-    said += [f"The fence blocked {address}. To allow it, add `{remedy}`." for address, remedy in blocked.items()]
+    said += [f"The fence blocked {address}. {remedy}" for address, remedy in blocked.items()]
     return said + list(dict.fromkeys([*run.header.notes, *(note for replay in replays for note in replay.notes)]))
 
 

@@ -1,11 +1,15 @@
 """What refuses a case before its agent is started."""
 
+import os
 import re
+
+from yarl import URL
 
 from playhead.experiment.file import Experiment
 from playhead.experiment.tools import rule_for
 from playhead.session.cases import Case
 from playhead.session.model import Session, ToolCall
+from playhead.upstream.endpoints import SETTINGS
 
 _UNREADABLE = re.compile(r"bedrock|vertex_?ai|cohere|watsonx")
 _PROVIDER_HOSTS = re.compile(
@@ -47,7 +51,14 @@ def refusal(experiment: Experiment, case: Case) -> str | None:
 def _unreadable_provider(experiment: Experiment, session: Session) -> str | None:
     if experiment.network == "open":
         return next((call.provider for call in session.model_calls if _UNREADABLE.search(call.provider or "")), None)
-    return next(filter(_PROVIDER_HOSTS.search, experiment.network.allow), None)
+    return next((address for address in experiment.network.allow if is_model_provider(address)), None)
+
+
+def is_model_provider(address: str) -> bool:
+    """A well-known one, or one that Playhead itself is set to call."""
+    urls = (URL(os.environ.get(name, "")) for settings in SETTINGS.values() for name in settings.addresses)
+    own = {f"{url.host}:{url.port}".replace("localhost", "127.0.0.1") for url in urls}
+    return bool(_PROVIDER_HOSTS.search(address)) or address.replace("localhost", "127.0.0.1") in own
 
 
 def _is_covered(experiment: Experiment, call: ToolCall) -> bool:

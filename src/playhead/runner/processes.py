@@ -149,6 +149,10 @@ class Processes:
         recorded = take.case.session
         if not is_function and not take.journal.turns and not recorded.model_calls and replay.stdout.strip():
             take.journal.turn.output = replay.stdout.strip()
+        is_idle = not any(turn.steps or turn.output for turn in take.journal.turns) and not replay.blocked_connections
+        if is_idle and not self._setting.program.takes_input and not take.stopped.is_set():
+            advice = 'Its command has no place for the input: add "{turns}" to it.'
+            self._stage.abort(UsageError(f"The agent did nothing. {advice} {replay.stderr.strip()[-300:]}"))
         hint = "".join(f". The fence blocked {blocked.address}" for blocked in replay.blocked_connections[:1])
         if code and not (recorded.status == "error" and take.journal.reached_the_end()):
             last_line = next(reversed(replay.stderr.strip().splitlines()), "it printed no error")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from playhead.experiment.agent import CommandAgent, FunctionAgent
@@ -19,6 +20,10 @@ class Program:
     interpreter: str  # the launcher's: the agent's own, if it is forked
     is_forked: bool
     is_python: bool
+
+    @property
+    def takes_input(self) -> bool:
+        return isinstance(self.agent, FunctionAgent) or has_placeholder(self.agent.command)
 
     def order(self, turns: list[str], session: Session) -> dict[str, Json]:
         if isinstance(self.agent, FunctionAgent):
@@ -42,6 +47,10 @@ def program_of(agent: CommandAgent | FunctionAgent, host: Host, environment: dic
     if is_script or (first == "-m" and any(rest)):
         return Program(agent, path, True, True)
     return Program(agent, host.python, False, not _WITHOUT_HOOKS & set(agent.command))
+
+
+def has_placeholder(command: Sequence[str]) -> bool:
+    return any(name in word for word in command for name in ("{turns}", "{input}", "{turns_json}"))
 
 
 def _filled(part: str, turns: list[str]) -> list[str]:

@@ -27,6 +27,7 @@ class Call(Struct, kw_only=True):
     call_id: str | None = None
     server: str | None = None
     defaults: dict[str, Json] = {}
+    offered: bool = True  # False where the model asks for a tool that the agent no longer has
     control_flow: bool = False  # a hook knows it as a handoff, a sub-agent or structured output
 
 
@@ -73,6 +74,10 @@ class Tape:
         arguments = self._library.mask(call.arguments)
         step = ToolCall(tool=call.tool, arguments=arguments, call_id=call.call_id, server=call.server, route=call.route)
         self._journal.add(step)
+        if not call.offered:
+            message = f"{describe(call.tool, arguments)}: the agent does not offer this tool"
+            miss = Miss(tool=call.tool, arguments=arguments, reason="unrecorded", message=message)
+            return self._on_miss(step, miss, ToolRule())
         if call.control_flow or rule.policy == "agent":
             step.route = "agent"
             self._used.update([entry for entry in self._own.of_tool(call.tool) if entry not in self._used][:1])

@@ -45,7 +45,7 @@ def use(turn, tool, arguments):
 def answer(turn, messages):
     while True:
         body = {"model": os.environ.get("MODEL", "large"), "messages": list(messages)}
-        body |= {} if "parses" in HABITS else {"tools": TOOLS}
+        body |= {} if "parses" in HABITS else {"tools": TOOLS[:1] if "cannot_refund" in HABITS else TOOLS}
         with span("LLM", "chat", body, turn) as step:
             step["output"] = response = post(f"{MODEL_URL}/chat/completions", body)
         messages.append(reply := response["choices"][0]["message"])

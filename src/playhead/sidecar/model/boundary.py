@@ -76,7 +76,7 @@ class Boundary:
         live_at_start = take.replay.live_model_calls
         while take.replay.live_model_calls - live_at_start < take.experiment.live.max_steps:
             response, message = await self._step(endpoint, protocol, body, relay, chained, overridden)
-            answers = [await self.gatekeeper.answer(call, kinds.get(call.tool, "unhooked")) for call in message.calls]
+            answers = [await self.gatekeeper.answer(call, kinds.get(call.tool)) for call in message.calls]
             self.replies.check_running()
             pairs = list(zip(message.calls, answers, strict=True))
             results = [protocol.write_result(call, answer) for call, answer in pairs if answer]

@@ -21,9 +21,10 @@ class Gatekeeper:
         self._habits = habits
         self._unsettled: list[ToolCall] = []  # what the agent does with these shows only in its next request
 
-    async def answer(self, call: ToolRequest, kind: Kind) -> Message | None:
-        """None hands the call to the agent."""
+    async def answer(self, call: ToolRequest, kind: Kind | None) -> Message | None:
+        """None hands the call to the agent. A tool that the request didn't offer has no kind."""
         take = self._take
+        is_absent = kind is None and take.replay.live_model_calls > 0 and call.tool not in self._habits.unoffered
         if kind == "hooked":
             take.claims.released.append(call)
             return None
@@ -37,9 +38,8 @@ class Gatekeeper:
                 f"nothing outside the agent, add `tools: {{{call.tool}: {{policy: agent}}}}`. If it is an ordinary "
                 "tool, add the same with `policy: history`"
             )
-        asked = Call(
-            tool=call.tool, arguments=call.arguments, route="boundary", call_id=call.id, control_flow=kind != "unhooked"
-        )
+        asked = Call(tool=call.tool, arguments=call.arguments, route="boundary", call_id=call.id)
+        asked.control_flow, asked.offered = kind == "control_flow", not is_absent
         decision = await take.call_tool(asked)
         step = decision.step
         if decision.action == "run":

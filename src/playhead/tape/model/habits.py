@@ -30,6 +30,12 @@ class Habits:
         return found
 
     @cached_property
+    def unoffered(self) -> set[str]:
+        """Tools that the model called although its request didn't offer them."""
+        known = (call for call in self._recording.model_calls if call.reply and call.request.tools is not None)
+        return {asked.tool for c in known if c.reply for asked in c.reply.calls if asked.tool not in _names(c.request)}
+
+    @cached_property
     def drops_steps(self) -> bool:
         """Whether only the questions and answers of earlier turns are sent again."""
         return any(_has_steps(earlier) and not _has_steps(later) for earlier, later in self._sequels)

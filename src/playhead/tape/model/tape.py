@@ -98,7 +98,8 @@ class ModelTape:
         if changed := [path for path in findings.unknown if path in overridden]:
             return self._leave(f"{at}: {changed[0]} is overridden", "different")
         if findings.unknown and self._mode == "auto":
-            return self._leave(f"{at}: the spans don't hold {findings.unknown[0]}, so it may have changed")
+            remedy = "`model: recorded` would take it as unchanged"
+            return self._leave(f"{at}: the spans don't hold {findings.unknown[0]}, so it may have changed. {remedy}")
         unchecked = findings.unknown + findings.unchecked
         if changed := changed_fields(self.fingerprints[-1], self._promoted, unchecked):
             return self._leave(f"{at}: {changed[0]} differs from the promoted baseline's request", "different")
