@@ -73,6 +73,8 @@ class Import:
         summary.formats = sorted(self._reader.formats)
         summary.advice = sorted(advice for importer in self._reader.importers for advice in importer.advice)
         self._scratch.close()
+        if not (summary.spans or summary.errors or summary.advice):
+            summary.advice.append("There was nothing to import. Check the export's project and time range.")
         return summary
 
     def report(self, fault: Fault) -> None:
