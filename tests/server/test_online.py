@@ -53,7 +53,8 @@ def test_a_rule_scores_each_session_once_across_replicas_and_acts_on_failures(db
         with embedded(db, **settings) as one, embedded(db, **settings) as two:
             for trace in range(1, 7):
                 post((one, two)[trace % 2].url, one_session(trace, result="gone" if trace == 3 else "ok"))
-            wait_until(lambda: len(received["/hook"]) == 2)
+            wait_until(lambda: len(received["/hook"]) == 2 and not one.store.scores.unforwarded(1))
+            wait_until(lambda: not any(one.store.outbox.backlog().values()))
             failed = [f"{3:032x}"]
             assert one.store.sessions.ids(SessionFilter(tag="bad")) == one.store.cohorts.case_ids("failures") == failed
             assert [item.session_id for item in two.store.reviews.items("triage")] == failed

@@ -41,3 +41,4 @@ class Dialect(Struct, kw_only=True):
     # The setting that fixes each problem, for spans that have a prefix or whose scope begins with one of `scopes`.
     remedies: dict[Remedied, str] = {}
     scopes: tuple[str, ...] = ()
+    hides_defaults: bool = False  # in those scopes, a request may be sent with parameters that its span lacks

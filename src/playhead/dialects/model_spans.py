@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from playhead.dialects.conventions import DIALECTS
 from playhead.dialects.failures import read_failure
 from playhead.dialects.history import Histories, Prompt, is_unrecorded, read_system, read_tools
 from playhead.dialects.node import Node
@@ -21,6 +22,9 @@ _PARAMS = {
     *("reasoning_effort", "reasoning_summary", "thinking", "thinking_config", "truncation", "max_tool_calls"),
     *("previous_response_id", "conversation", "response_mime_type", "response_schema", "response_json_schema"),
 }
+
+
+_HIDE_DEFAULTS = tuple(scope for dialect in DIALECTS if dialect.hides_defaults for scope in dialect.scopes)
 
 
 class ModelReading(Struct, eq=False):
@@ -55,6 +59,7 @@ def read_model(node: Node, histories: Histories) -> ModelReading:
     response = _read_output(reading)
     _read_input(reading, histories)
     call.request = _request(reading, response if response.get("object") == "response" else {})
+    call.request.params_partial = span.scope.startswith(_HIDE_DEFAULTS)
     if facts.get("cut"):
         reading.request_damage = reading.reply_damage = "truncated"
     return reading

@@ -2,14 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 import aiohttp
 
 from playhead.evaluate import load_panel
 from playhead.gate.scoring import masked_scores
-from playhead.online.events import evaluation_events
 from playhead.online.rule import Rule
 from playhead.secrets import Masker
 from playhead.session import jsontext
@@ -27,11 +25,11 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, rule: Rule, folder: Path, store: Store, masker: Masker, queues: Sequence[str]) -> None:
+    def __init__(self, rule: Rule, folder: Path, store: Store, masker: Masker) -> None:
         self._rule = rule
         self._store = store
         self._masker = masker
-        self._queues = queues
+
         self._panel = load_panel(rule.evaluators, folder)
         if rule.review:
             store.reviews.get(rule.review)
@@ -78,9 +76,7 @@ class Worker:
             await asyncio.to_thread(self._store.scores.add, session.id, scores)
         except NotFoundError:  # erased meanwhile
             return claim._replace(scores=[])
-        if scores and self._queues:
-            events = evaluation_events(session, scores)
-            await asyncio.to_thread(self._store.outbox.add, [(queue, events) for queue in self._queues])
+
         return claim._replace(scores=scores)
 
     def _is_hit(self, claim: Claim) -> bool:

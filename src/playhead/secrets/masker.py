@@ -52,10 +52,6 @@ class Masker:
         """False only if there is nothing to mask in this text or serialised OTLP message."""
         return self._custom.match_without_clue or scanner_for(self._clues).has_clue(encoded)
 
-    @staticmethod
-    def holds_mask(text: str) -> bool:
-        return MASK in text
-
     def _edits(self, text: bytes, hits: list[tuple[int, int]]) -> Iterator[Edit]:
         reached = 0
         for start, clue in hits:

@@ -7,6 +7,7 @@ from functools import partial
 
 from playhead.forward.clients import open_client
 from playhead.forward.destination import queues_by_signal
+from playhead.forward.scores import queue_scores
 from playhead.forward.sender import Sender
 from playhead.otlp.signals import SIGNALS
 from playhead.server.logs import Outage
@@ -63,7 +64,14 @@ async def expiring(services: Services) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def forwarding(services: Services) -> AsyncIterator[None]:
+    queues = queues_by_signal(services.settings.forward).get("logs", [])
+
+    async def scores() -> float:
+        return 0 if await asyncio.to_thread(queue_scores, services.store, queues) else _IDLE
+
     async with AsyncExitStack() as stack:
+        if queues:
+            await stack.enter_async_context(repeating("forwarding scores", scores))
         for destination in services.settings.forward:
             export = await stack.enter_async_context(open_client(destination))
             for signal in (signal for signal in SIGNALS.values() if signal.name in destination.signals):
@@ -80,9 +88,8 @@ async def evaluating(services: Services) -> AsyncIterator[None]:
         for rule in services.settings.online:
             from playhead.online.worker import Worker
 
-            queues = queues_by_signal(services.settings.forward).get("logs", [])
             worker = stack.enter_context(
-                closing(Worker(rule, services.settings.folder, services.store, services.masker, queues))
+                closing(Worker(rule, services.settings.folder, services.store, services.masker))
             )
             await stack.enter_async_context(repeating(f"the rule {rule.name}", worker.step))
         yield

@@ -41,6 +41,7 @@ class ModelRequest(Struct, omit_defaults=True):
     messages: list[Message] | None = None
     tools: list[ToolDefinition] | None = None
     params: dict[str, Json] = {}  # by OpenAI chat names; any token limit is `max_tokens`
+    params_partial: bool = False  # the framework adds defaults of its own after the span has taken its copy
     params_echoed: bool = False  # read from the response, so they include the provider's defaults
 
 

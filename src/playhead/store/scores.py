@@ -11,7 +11,8 @@ from playhead.store import lookup
 from playhead.store.codec import encode
 from playhead.store.database import Database, chunks
 from playhead.store.index import LONGEST_VALUE
-from playhead.store.schema import scores
+from playhead.store.outbox import parcel_rows
+from playhead.store.schema import outbox, scores
 from playhead.store.scopes import scope
 from playhead.store.sessions import Sessions
 
@@ -63,15 +64,16 @@ class Scores:
         with self._database.reading() as connection:
             return [(session_id, _decoder.decode(data)) for session_id, data in connection.execute(found)]
 
-    def mark_forwarded(self, sent: Sequence[tuple[str, Score]]) -> None:
-        """A score that was replaced since it was read is still to be forwarded."""
+    def forward(self, events: Sequence[tuple[str, Score, bytes]], queues: Sequence[str]) -> None:
+        """Put each score's event in the outbox, unless another replica has, or the score was replaced meanwhile."""
         with self._database.writing() as connection:
-            for session_id, score in sent:
+            for session_id, score, event in events:
                 _, name, version = _key(session_id, score)
                 same = (scores.c.session_id == session_id, scores.c.name == name, scores.c.version == version)
-                stored = connection.scalar(select(scores.c.data).where(*same))
+                stored = connection.scalar(select(scores.c.data).where(*same, ~scores.c.forwarded))
                 if stored and _decoder.decode(stored) == score:
                     connection.execute(update(scores).where(*same).values(forwarded=True))
+                    connection.execute(insert(outbox), parcel_rows((queue, event) for queue in queues))
 
 
 def _key(session_id: str, score: Score) -> tuple[str, str, str]:

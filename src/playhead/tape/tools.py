@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from playhead.experiment.tools import Outcome, ToolRule, rule_for
+from playhead.secrets.names import MASK
 from playhead.session.jsontext import Json, canonical
 from playhead.session.messages import ToolDefinition, ToolRequest
 from playhead.session.model import Route, Session, Source, ToolCall
@@ -165,6 +166,8 @@ class Tape:
         step.result, step.text, step.wire, step.source = recorded.result, recorded.text, recorded.wire, source
         step.error, step.error_type, step.requested = recorded.error, recorded.error_type, recorded.requested
         step.flags += recorded.flags
+        if MASK in step.as_message().text:
+            step.flags.append("holds a masked secret")
         return Decision("serve" if step.error is None else "raise", step)
 
     def _static(self, step: ToolCall, call: Call, rule: ToolRule) -> Decision | Miss:

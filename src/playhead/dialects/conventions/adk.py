@@ -33,6 +33,7 @@ DIALECT = Dialect(
     rank=35,
     prefixes=(_ADK,),
     scopes=("gcp.vertex.agent",),
+    hides_defaults=True,
     fields={
         "conversation": (_ADK + "session_id",),
         "input": (_ADK + "tool_call_args", _ADK + "llm_request"),

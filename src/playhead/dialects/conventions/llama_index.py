@@ -22,4 +22,11 @@ def _translate(node: "Node") -> dict[str, Json]:
     return {f"{side}.value": None for side in ("input", "output") if f"llm.{side}_messages.*" in node.layout.spread}
 
 
-DIALECT = Dialect(name="LlamaIndex", prefixes=("openinference.",), classify=_classify, translate=_translate)
+DIALECT = Dialect(
+    name="LlamaIndex",
+    prefixes=("openinference.",),
+    scopes=(_SCOPE,),
+    hides_defaults=True,
+    classify=_classify,
+    translate=_translate,
+)

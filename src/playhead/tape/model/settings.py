@@ -14,7 +14,7 @@ from playhead.tape.model.masks import Masks
 
 _SNAPSHOT = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{3,4})$")
 _ROUTING = re.compile(r"^(?:[\w-]+[/:])+")  # "openai/gpt-5" is sent as "gpt-5"
-# Every producer that records requests keeps these, so one that is absent from the spans was not sent.
+# Nearly every producer that records requests keeps these, so one that is absent from the spans was not sent.
 _ALWAYS_RECORDED = ("temperature", "top_p", "max_tokens")
 # Frameworks add or remove these on the way to a provider, after the span has taken its copy of the schema.
 _DECORATION = ("$schema", "title", "additionalProperties", "propertyOrdering", "property_ordering", "strict")
@@ -87,7 +87,7 @@ def _params(recorded: ModelRequest, actual: dict[str, Json], findings: Findings)
         path, was, now = child_pointer("/params", name), recorded.params.get(name), actual.get(name)
         if name in CONTINUATIONS or _same(was, now):
             continue
-        if was is None and name in _ALWAYS_RECORDED and recorded.model:
+        if was is None and name in _ALWAYS_RECORDED and recorded.model and not recorded.params_partial:
             findings.different.append(Difference(path, actual=now, absent="recorded"))
         elif was is None:
             findings.unknown.append(path)
