@@ -107,7 +107,7 @@ def moves(case: CaseResult) -> list[tuple[str, str]]:
 def check_row(check: CheckSummary) -> list[str]:
     """Under CHECK_COLUMNS."""
     change = figure(check, check.difference, signed=True)
-    if check.interval:
+    if check.interval and check.interval[0] != check.interval[1]:
         change += f" ({' to '.join(figure(check, end, signed=True) for end in check.interval)})"
     if check.kind == "label":
         change = "; ".join(f"{was} → {now}: {cases}" for was, now, cases in check.transitions if was != now) or "none"
@@ -127,6 +127,8 @@ def variant_row(run: Run) -> list[str]:
 
 
 def spending(baseline: SideTotals, candidate: SideTotals) -> str:
+    if baseline.usage.input_tokens is None and candidate.usage.input_tokens is None:
+        return "No tokens were counted."
     text = f"Tokens {tokens(baseline.usage)} → {tokens(candidate.usage)}"
     is_priced = baseline.cost is not None or candidate.cost is not None
     return f"{text} · cost {dollars(baseline.cost)} → {dollars(candidate.cost)}" if is_priced else text

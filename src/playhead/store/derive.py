@@ -30,6 +30,11 @@ class ReadTrace:
     def nodes(self) -> list[Node]:
         return plant(self.spans)
 
+    def __del__(self) -> None:
+        """Nodes point at each other, so their spans would otherwise wait for a full garbage collection."""
+        for node in vars(self).get("nodes", ()):
+            node.children, node.run = [], None
+
 
 def key_of(trace_id: bytes, trace: ReadTrace) -> str:
     """The bundle that a trace belongs in. For a session, its id."""
