@@ -10,7 +10,10 @@ import grpc
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
+from benchmarks.measuring import size_on_disk
+from benchmarks.scale import long_session
 from playhead.otlp.encode import encode
+from playhead.server import embedded
 from playhead.session.scores import Score
 from playhead.session.summary import SessionFilter
 from tests.support.otlp import JSON, KEY, agent_span, as_json, call, one_session, post, span, spans_of, tool_span
@@ -148,3 +151,12 @@ def test_a_secret_is_stored_nowhere(server, db):
 def test_a_session_of_ten_thousand_spans(server):
     post(server.url, encode([agent_span(), *(tool_span(1, number) for number in range(2, 10_001))]))
     assert len(only(server).tool_calls) == 9_999
+
+
+def test_a_history_that_every_call_repeats_is_stored_once(tmp_path):
+    requests = long_session(200)
+    with embedded(tmp_path / "long.db") as server:
+        for request in requests:
+            post(server.url, request)
+        assert len(only(server).turns) == 200
+    assert sum(map(len, requests)) > 40e6 and size_on_disk(tmp_path / "long.db") < 1
