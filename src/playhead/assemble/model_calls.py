@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
+from playhead.assemble.tool_calls import UNSERVABLE
 from playhead.dialects.history import Histories, is_unrecorded, read_tools
 from playhead.dialects.model_spans import ModelReading, read_model
 from playhead.dialects.node import Node
@@ -10,7 +11,6 @@ from playhead.protocols.content import string
 from playhead.session.prices import cost_of
 
 _LOOK_BACK = 8  # two spans of one call start close together
-_DAMAGE = {"scrubbed": "the exporter scrubbed it", "truncated": "it was cut short"}
 
 
 def read_model_calls(nodes: list[Node]) -> list[ModelReading]:
@@ -24,7 +24,7 @@ def read_model_calls(nodes: list[Node]) -> list[ModelReading]:
         if call.request.tools is None and agent and "tools" in agent.facts:
             call.request.tools = read_tools(agent.facts["tools"])
         if reading.reply_damage:
-            call.unservable = _DAMAGE[reading.reply_damage]
+            call.unservable = UNSERVABLE[reading.reply_damage]
         if call.cost is None:
             call.cost = cost_of(call.served_model or call.request.model, call.usage)
     return readings

@@ -11,8 +11,7 @@ from playhead.experiment.file import parse_experiment
 from playhead.gate.running import Options
 from playhead.protocols.content import present
 from playhead.runner.program import has_placeholder
-from playhead.session.cases import Case, Cohort
-from playhead.session.cohort_file import cohort_digest
+from playhead.session.cohort_file import cohort_of_one
 
 
 @click.command("replay")
@@ -46,7 +45,6 @@ def command(reference: str, words: list[str], reports: Reports, location: StoreL
             "network": {"allow": list(given["allow"])},
             "timeout": given["timeout"],
         }
-        cases = [Case(id=session.id, session=session)]
-        cohort = Cohort(name=f"session {session.id[:12]}", version=0, digest=cohort_digest(cases), cases=cases)
+        cohort = cohort_of_one(session)
         reports.every_case = True
         return reports.deliver(run_with_progress(parse_experiment(settings), store, Options(once=True), cohort))

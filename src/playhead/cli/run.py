@@ -71,13 +71,13 @@ def command(
     if pod:
         from playhead.kubernetes.pod import serve_pod
 
-        return serve_pod(experiment, options, pod, lambda: location.open())
+        return serve_pod(experiment, options, pod, location.open)
     if in_cluster:
         from playhead.kubernetes.job import run_in_cluster
 
         if not location.server or shard or resume:
             raise click.UsageError("--kubernetes needs --server, and takes neither --shard nor --resume.")
-        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        _interrupt_on_sigterm()
         with location.open() as server, progress_bar("Shards") as show:
             runs = run_in_cluster(experiment, server, options, show)
         return reports.deliver(runs)
@@ -102,7 +102,7 @@ def run_with_progress(
     experiment: Experiment, store: "Store | None", options: Options, cohort: Cohort | None = None
 ) -> list[Run]:
     begun: list[str] = []
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    _interrupt_on_sigterm()
     with progress_bar("Replaying") as show:
 
         def progress(header: RunHeader, done: int, planned: int) -> None:
@@ -115,3 +115,7 @@ def run_with_progress(
             if begun and store and options.save and not options.once:
                 say(f"Interrupted. To go on: playhead run --resume {begun[0]}", err=True)
             raise
+
+
+def _interrupt_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

@@ -31,16 +31,15 @@ class Pool:
     def __init__(self, cold: Launcher, start: Callable[[], Awaitable[Launcher]], program: Program, cases: int) -> None:
         self._name = repr(program.agent)
         self._lessons = {} if (shared := _lessons.get()) is None else shared
-        can_warm = program.is_forked
         self.cold_because: str | None = None
         self._launchers = [cold]
         self._current = cold
         self._start = start
-        self._can_warm = can_warm
-        self._used: Json = self._lessons.get(self._name)
-        self._waits = can_warm and cases >= _WORTH_WARMING and not self._used
-        self._forked = 0
+        self._can_warm = program.is_forked
         self._is_busy = cases >= _WORTH_WARMING
+        self._used: Json = self._lessons.get(self._name)
+        self._waits = self._is_busy and self.is_learning
+        self._forked = 0
         self._learnt = asyncio.Event()
         self._warming: asyncio.Task[None] | None = None
 

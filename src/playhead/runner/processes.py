@@ -23,6 +23,7 @@ from playhead.session.model import Session
 from playhead.session.replay import Replay
 from playhead.sidecar.listener import listening
 from playhead.sidecar.model import agent_environment
+from playhead.sidecar.model.environment import models_used
 from playhead.sidecar.stage import Stage
 from playhead.sidecar.take import Take
 from playhead.sidecar.telemetry import Telemetry
@@ -62,7 +63,7 @@ class _Setting:
         assert isinstance(agent, CommandAgent | FunctionAgent)
         self.stage = stage
         self._scratch = scratch
-        self._sessions = [case.session for case in cases[:100]]
+        self._models = models_used(case.session for case in cases[:100])
         self.host = host = current_host(stage.experiment.folder)
         self._inherited = {name: value for name, value in host.environment.items() if not name.startswith("PLAYHEAD_")}
         self._inherited |= agent.env
@@ -71,7 +72,7 @@ class _Setting:
     def variables(self, url: str) -> dict[str, str]:
         own = self.program.agent.env
         named = {name: value.replace("{sidecar}", url) for name, value in own.items() if "{sidecar}" in value}
-        usual = agent_environment(url, self._inherited, self._sessions, self.fence.allow)
+        usual = agent_environment(url, self._inherited, self._models, self.fence.allow)
         return usual | self.stage.agent_environment(url) | named
 
     async def start(self, kind: Kind) -> Launcher:

@@ -81,6 +81,16 @@ def cohort_digest(cases: Iterable[Case]) -> str:
     return combined_digest(map(case_digest, cases))
 
 
+def cohort_of_one(session: Session) -> Cohort:
+    """An unstored cohort, for replaying a single session."""
+    cases = [Case(id=session.id, session=session)]
+    return Cohort(name=name_of_one(session), version=0, digest=cohort_digest(cases), cases=cases)
+
+
+def name_of_one(session: Session) -> str:
+    return f"session {session.id[:12]}"
+
+
 def format_cohort(cohort: Cohort, mask: Mask | None = None) -> bytes:
     """The same cohort always gives the same bytes, one value to a line, so that a change reads well as a diff."""
     cases = [pack_case(case) for case in cohort.cases]

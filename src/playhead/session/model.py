@@ -118,11 +118,11 @@ class Session(Struct, kw_only=True):
 
     @property
     def tool_calls(self) -> list[ToolCall]:
-        return [step for step in self.steps if isinstance(step, ToolCall)]
+        return [call for turn in self.turns for call in turn.tool_calls]
 
     @property
     def model_calls(self) -> list[ModelCall]:
-        return [step for step in self.steps if isinstance(step, ModelCall)]
+        return [call for turn in self.turns for call in turn.model_calls]
 
     @property
     def seconds(self) -> float:

@@ -7,7 +7,7 @@ from playhead.session.cases import Case
 from playhead.session.errors import PlayheadError
 from playhead.session.messages import ToolDefinition
 from playhead.session.model import ToolCall
-from playhead.session.replay import Replay, Status
+from playhead.session.replay import Miss, Replay, Status
 from playhead.sidecar.claims import Claims
 from playhead.sidecar.invent import invent_result
 from playhead.sidecar.model import Boundary
@@ -66,7 +66,7 @@ class Take:
                 self.stop("unjudged", f"no result could be invented for {call.tool}: {error}")
                 return _blocked(decision, str(error))
         if decision.action == "block" and (miss := decision.miss):
-            self.stop("unjudged" if miss.reason == "unservable" else "diverged", f"blocked {miss.message}")
+            self.stop_at(miss)
         return decision
 
     def note(self, text: str) -> None:
@@ -78,6 +78,9 @@ class Take:
         if not self.stopped.is_set():
             self.replay.status, self.replay.reason = status, reason and self.stage.masker.text(reason)
             self.stopped.set()
+
+    def stop_at(self, miss: Miss) -> None:
+        self.stop("unjudged" if miss.reason == "unservable" else "diverged", f"blocked {miss.message}")
 
     def finish(self) -> Replay:
         """Call `stop` first if the agent failed."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, select, update
 
 from playhead.store.codec import compress, decompress
 from playhead.store.database import Database, chunks
@@ -17,11 +17,6 @@ class Outbox:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-
-    def add(self, outgoing: Iterable[tuple[str, bytes]]) -> None:
-        if rows := parcel_rows(outgoing):
-            with self._database.appending() as connection:
-                connection.execute(insert(outbox), rows)
 
     def take(self, queue: str, max_bytes: int, lease_seconds: float) -> list[tuple[int, bytes]]:
         """The oldest that nobody holds, with their ids: at least one if any waits. They are held for the lease."""

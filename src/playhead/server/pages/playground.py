@@ -7,8 +7,7 @@ from aiohttp import web
 from playhead.experiment.file import parse_experiment
 from playhead.gate.running import Options, run_experiment
 from playhead.server.pages.page import Visit, go_to, page
-from playhead.session.cases import Case, Cohort
-from playhead.session.cohort_file import cohort_digest
+from playhead.session.cohort_file import cohort_of_one, name_of_one
 from playhead.session.messages import ModelRequest
 from playhead.session.model import Session
 
@@ -24,8 +23,7 @@ def _settings(session: Session) -> dict[str, str]:
 @page
 def form(visit: Visit) -> web.Response:
     session = visit.store.sessions.get(visit.part("id"))
-    cohort = f"session {session.id[:12]}"
-    scratch = visit.store.runs.list(20, cohort, scratch=True)
+    scratch = visit.store.runs.list(20, name_of_one(session), scratch=True)
     return visit.show("playground.html", session=session, settings=_settings(session), runs=scratch)
 
 
@@ -33,11 +31,9 @@ def form(visit: Visit) -> web.Response:
 @page
 def rerun(visit: Visit) -> web.Response:
     session = visit.store.sessions.get(visit.part("id"))
-    edited = {name: visit.given.get(name, was) for name, was in _settings(session).items()}
-    override = {name: text for name, text in edited.items() if text != _settings(session)[name]}
+    override = {name: text for name, was in _settings(session).items() if (text := visit.given.get(name, was)) != was}
     experiment = parse_experiment({"cohort": session.id, "agent": "recorded", "override": override})
-    cases = [Case(id=session.id, session=session)]
-    cohort = Cohort(name=f"session {session.id[:12]}", version=0, digest=cohort_digest(cases), cases=cases)
+    cohort = cohort_of_one(session)
     (run,) = asyncio.run(run_experiment(experiment, None, Options(name="playground", once=True), cohort))
     visit.store.runs.save(run.header, run.cases, scratch=True)
     return go_to("runs", run.id, "cases", session.id)

@@ -1,6 +1,6 @@
 """The variables that point an agent's model clients and exporters at the sidecar, and take its keys away."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from urllib.parse import urlsplit
 
 from playhead.session.model import Session
@@ -18,12 +18,15 @@ _VENDOR_ADDRESSES = {
 }
 
 
+def models_used(sessions: Iterable[Session]) -> set[str]:
+    return {f"{call.provider} {call.request.model}".lower() for each in sessions for call in each.model_calls}
+
+
 def agent_environment(
-    url: str, inherited: Mapping[str, str], sessions: Collection[Session], allowed: Collection[str] = ()
+    url: str, inherited: Mapping[str, str], used: Collection[str], allowed: Collection[str] = ()
 ) -> dict[str, str]:
     """Some frameworks choose a provider by which keys are set, so only those in use get a dummy."""
     found = {"PLAYHEAD_SIDECAR": url, "OTEL_EXPORTER_OTLP_ENDPOINT": url}
-    used = {f"{call.provider} {call.request.model}".lower() for each in sessions for call in each.model_calls}
     for provider, settings in SETTINGS.items():
         keys = [name for name in settings.keys if name in inherited]
         is_named = any(provider in names or (provider == "anthropic" and "claude" in names) for names in used)

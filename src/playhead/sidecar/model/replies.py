@@ -50,7 +50,7 @@ class Replies:
             take.stop("completed")
         elif miss := ruling.miss:
             take.tape.misses.append(miss)
-            take.stop("unjudged" if miss.reason == "unservable" else "diverged", f"blocked {miss.message}")
+            take.stop_at(miss)
         self.check_running()
         if ruling.entry is None:
             return await self._ask_live(request, masked, live, ruling.why)
