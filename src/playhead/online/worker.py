@@ -19,7 +19,7 @@ from playhead.store.online import Claim
 _AT_ONCE = 16
 _LEASE_NS = 60 * 10**9
 _IDLE = 0.5
-_MOST_ATTEMPTS = 12  # over about two hours
+_MOST_ATTEMPTS = 12  # over about an hour
 
 log = logging.getLogger(__name__)
 

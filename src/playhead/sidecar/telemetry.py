@@ -95,8 +95,8 @@ def _check_tools(take: Take, traced: Session, went_around: bool) -> None:
         if not is_ours and tool not in take.boundary.gatekeeper.steering and take.tape.rule(tool).policy != "agent":
             take.stage.abort(
                 PlayheadError(
-                    f"Bypass detected: the agent's spans show that {tool} ran without asking the sidecar. No other "
-                    f"case was started. Name its function under `hooks.functions`, as in `[my_module:{tool}]`."
+                    f"Bypass detected: the agent's spans show that {tool} ran without asking the sidecar. The run was "
+                    f"stopped. Name its function under `hooks.functions`, as in `[my_module:{tool}]`."
                 )
             )
             return

@@ -64,7 +64,7 @@ class Gatekeeper:
             self._take.stage.abort(
                 PlayheadError(
                     f"A call of {unaccounted[0].tool} was handed to the agent because its hook had claimed it, but "
-                    "the hook never asked the sidecar, so the real tool may have run. No other case was started. "
+                    "the hook never asked the sidecar, so the real tool may have run. The run was stopped. "
                     "Name the hook under `hooks.disable`, and the sidecar will answer such calls itself."
                 )
             )
